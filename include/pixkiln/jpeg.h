@@ -1,0 +1,82 @@
+/* JPEG encoding. With the default tune the file is, byte for byte, the one libjpeg-turbo writes.
+ *
+ * Images are 1 to 65500 pixels a side. Grey, RGB, BGR, RGBA, BGRA and planar RGB may be U8, U16,
+ * F16, BF16 or F32; YCbCr and NV12 are U8. Alpha is ignored. */
+#ifndef PIXKILN_JPEG_H
+#define PIXKILN_JPEG_H
+
+#include "context.h"
+#include "image.h"
+
+#define PXK_JPEG_MAX_SIDE 65500
+
+typedef enum pxk_subsampling {
+    PXK_SUBSAMPLING_AUTO = 0, /* 4:2:0 for RGB; the image's own for YCbCr and NV12 */
+    PXK_SUBSAMPLING_444 = 1,
+    PXK_SUBSAMPLING_422 = 2,
+    PXK_SUBSAMPLING_420 = 3,
+    PXK_SUBSAMPLING_440 = 4,
+    PXK_SUBSAMPLING_411 = 5,
+    PXK_SUBSAMPLING_410 = 6,
+    PXK_SUBSAMPLING_GREY = 7 /* luma only, which is what a grey image always gets */
+} pxk_subsampling;
+
+typedef enum pxk_density_unit {
+    PXK_DENSITY_ASPECT = 0, /* the densities give only the pixels' shape */
+    PXK_DENSITY_PER_INCH = 1,
+    PXK_DENSITY_PER_CM = 2
+} pxk_density_unit;
+
+/* A run of bytes in host memory. */
+typedef struct pxk_bytes {
+    const void *data;
+    uint64_t size;
+} pxk_bytes;
+
+/* What a file says besides its pixels, written in this order. */
+typedef struct pxk_jpeg_metadata {
+    pxk_density_unit density_unit;
+    uint16_t density_x, density_y; /* default 1 */
+    pxk_bytes exif;                /* TIFF data, with or without "Exif\0\0"; at most 65527 bytes */
+    pxk_bytes xmp;                 /* the XML packet; at most 65504 bytes */
+    pxk_bytes icc;                 /* the profile; at most 255 × 65519 bytes */
+    pxk_bytes comment;             /* at most 65533 bytes */
+    uint64_t reserved[7];
+} pxk_jpeg_metadata;
+
+typedef struct pxk_jpeg_options {
+    uint32_t size;
+    int32_t quality; /* 1-100; default 75 */
+    pxk_subsampling subsampling;
+    int32_t restart_interval; /* MCUs between restart markers, at most 65535; default none */
+    /* 64 divisors of 1-255, row by row, used as they are in place of `quality`'s. Without a chroma
+     * table, the luma table serves all components. */
+    const uint8_t *luma_table, *chroma_table;
+    const pxk_jpeg_metadata *metadata; /* default none */
+    bool metadata_per_image;           /* `metadata` is an array with an entry for each image */
+    bool optimize;                     /* Huffman tables made for the image: a few percent less */
+    uint8_t reserved[6];
+} pxk_jpeg_options;
+#define PXK_JPEG_OPTIONS(...) PXK_OPTIONS(pxk_jpeg_options, __VA_ARGS__)
+
+PXK_API pxk_status pxk_jpeg_encode(pxk_context *context, const pxk_image *image,
+                                   const pxk_jpeg_options *options, pxk_buffer *file);
+
+/* After PXK_ERROR_BUFFER_TOO_SMALL every file that fits is complete, and the others have a `size`
+ * above their `capacity`. */
+PXK_API pxk_status pxk_jpeg_encode_batch(pxk_context *context, const pxk_image *images,
+                                         size_t count, const pxk_jpeg_options *options,
+                                         pxk_buffer *files);
+
+/* `files` describes device or pinned memory. `results` is itself in device or pinned memory, and
+ * gets each file's size and status when the stream reaches that point. */
+PXK_API pxk_status pxk_jpeg_encode_async(pxk_context *context, const pxk_image *images,
+                                         size_t count, const pxk_jpeg_options *options,
+                                         const pxk_buffer *files, pxk_result *results);
+
+/* A size that no file of this shape and these options exceeds, whatever the pixels, which need not
+ * be there yet. Photographs take a small part of it. */
+PXK_API pxk_status pxk_jpeg_bound(pxk_context *context, const pxk_image *image,
+                                  const pxk_jpeg_options *options, uint64_t *size);
+
+#endif
