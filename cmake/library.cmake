@@ -1,0 +1,53 @@
+# The library. A file's name says how it is built:
+#   *_cpu.c   once for each instruction set
+#   *_gpu.c   host code that calls the CUDA runtime; with CUDA only
+#   *.cu      kernels; with CUDA only
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cu)
+set(cpu_sources ${sources})
+list(FILTER cpu_sources INCLUDE REGEX "_cpu\\.c$")
+list(FILTER sources EXCLUDE REGEX "_cpu\\.c$")
+if(PIXKILN_HAVE_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/cuda_none\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "(_gpu\\.c|\\.cu)$")
+endif()
+
+set(PIXKILN_ISAS portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND PIXKILN_ISAS avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND PIXKILN_ISAS neon)
+endif()
+set(flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mf16c -mpopcnt)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd)
+
+find_package(Threads REQUIRED)
+set(PIXKILN_LINK_LIBRARIES Threads::Threads m)
+if(PIXKILN_HAVE_CUDA)
+  list(APPEND PIXKILN_LINK_LIBRARIES CUDA::cudart_static)
+endif()
+
+function(pixkiln_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE include src)
+  target_compile_definitions(${name} PRIVATE PXI_HAVE_CUDA=$<BOOL:${PIXKILN_HAVE_CUDA}>)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-math-errno>)
+  target_link_libraries(${name} PRIVATE ${PIXKILN_LINK_LIBRARIES})
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  set(PIXKILN_OBJECTS ${PIXKILN_OBJECTS} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+endfunction()
+
+pixkiln_objects(pixkiln_common ${sources})
+if(cpu_sources)
+  foreach(isa ${PIXKILN_ISAS})
+    string(TOUPPER ${isa} upper)
+    pixkiln_objects(pixkiln_${isa} ${cpu_sources})
+    target_compile_definitions(pixkiln_${isa} PRIVATE PXI_ISA_SUFFIX=${isa} PXI_LANE_${upper})
+    target_compile_options(pixkiln_${isa} PRIVATE ${flags_${isa}})
+  endforeach()
+endif()
+
+add_library(pixkiln_static STATIC ${PIXKILN_OBJECTS})
+set_target_properties(pixkiln_static PROPERTIES OUTPUT_NAME pixkiln LINKER_LANGUAGE C)
+target_include_directories(pixkiln_static PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(pixkiln_static PUBLIC ${PIXKILN_LINK_LIBRARIES})

@@ -1,0 +1,104 @@
+#include "core/call.h"
+
+#include <string.h>
+
+#include "core/cuda.h"
+
+/* What `auto` weighs against the CPU, from an H100 on PCIe 5. */
+#define CUDA_START_SECONDS 0.3
+#define GPU_CALL_SECONDS 100e-6
+#define TRANSFER_BYTES_PER_SECOND 10e9
+#define GPU_IN_CORES 500.0
+
+void pxi_work_add(pxi_work *work, const void *data, uint64_t bytes, pxk_memory memory) {
+    bool on_host = memory == PXK_MEMORY_HOST || memory == PXK_MEMORY_PINNED;
+    work->host_bytes += on_host ? bytes : 0;
+    work->pageable |= memory == PXK_MEMORY_HOST;
+    work->on_device |= !on_host;
+    if (memory == PXK_MEMORY_DEVICE && !work->device_pointer)
+        work->device_pointer = data;
+}
+
+void pxi_work_add_image(pxi_work *work, const pxk_image *image) {
+    pxi_work_add(work, image->data[0], pxk_image_size(image), image->memory);
+}
+
+static bool gpu_is_faster(const pxk_context *context, const pxi_work *work) {
+    double gpu_seconds = GPU_CALL_SECONDS + (double)work->host_bytes / TRANSFER_BYTES_PER_SECOND +
+                         work->cpu_seconds / GPU_IN_CORES +
+                         (context->cuda ? 0 : CUDA_START_SECONDS);
+    return gpu_seconds < work->cpu_seconds / context->threads;
+}
+
+static pxk_status choose_back_end(pxi_call *call, const pxi_work *work) {
+    pxk_context *context = call->context;
+    bool needs_gpu = work->async || work->gpu_only;
+    if (context->device == PXK_DEVICE_CPU) {
+        if (needs_gpu)
+            return pxi_fail(context, PXK_ERROR_NO_DEVICE,
+                            "the call needs a GPU and the context was created for the CPU");
+        return work->on_device ? pxi_cuda_enter(call, work->device_pointer) : PXK_OK;
+    }
+    if (needs_gpu || work->on_device || context->device != PXK_DEVICE_AUTO) {
+        call->gpu = true;
+        return pxi_cuda_enter(call, work->device_pointer);
+    }
+    if (!context->cuda_failed && gpu_is_faster(context, work)) {
+        call->gpu = pxi_cuda_enter(call, NULL) == PXK_OK;
+        context->cuda_failed = !call->gpu;
+    }
+    return PXK_OK;
+}
+
+pxk_status pxi_call_begin(pxi_call *call, pxk_context *context, const pxi_work *work) {
+    *call = (pxi_call){.context = context, .async = work->async, .stream = context->stream};
+    if (work->async && work->pageable)
+        return pxi_fail(context, PXK_ERROR_ARGUMENT,
+                        "a stream-ordered call takes device or pinned memory, not PXK_MEMORY_HOST");
+    PXI_TRY(choose_back_end(call, work));
+    context->last_device =
+        call->gpu ? PXK_DEVICE_CUDA_INDEX(pxi_cuda_index(context)) : PXK_DEVICE_CPU;
+    return PXK_OK;
+}
+
+pxk_status pxi_call_end(pxi_call *call, pxk_status status) {
+    if (call->entered)
+        status = pxi_cuda_finish(call, status);
+    pxi_release(call, (pxi_mark){0, 0});
+    if (call->entered)
+        pxi_cuda_leave(call);
+    return status;
+}
+
+static pxk_status take(pxi_call *call, pxi_arena *arena, size_t bytes, void *pointer) {
+    if (arena->on_device && call->capturing && !arena->reserved)
+        return pxi_fail(call->context, PXK_ERROR_WORKSPACE,
+                        "call pxk_context_reserve() before capturing a graph");
+    void *memory = NULL;
+    pxk_status status =
+        pxi_arena_take(call->context, arena, bytes, !(arena->reserved && call->async), &memory);
+    memcpy(pointer, &memory, sizeof memory);
+    return status;
+}
+
+pxk_status pxi_alloc(pxi_call *call, size_t bytes, void *pointer) {
+    return take(call, call->gpu ? &call->context->gpu : &call->context->host, bytes, pointer);
+}
+
+pxk_status pxi_alloc_host(pxi_call *call, size_t bytes, void *pointer) {
+    return take(call, &call->context->host, bytes, pointer);
+}
+
+size_t pxi_room(const pxi_call *call) {
+    const pxi_arena *arena = call->gpu ? &call->context->gpu : &call->context->host;
+    return (arena->limit - PXI_MIN(arena->used, arena->limit)) / PXI_ALIGNMENT * PXI_ALIGNMENT;
+}
+
+pxi_mark pxi_get_mark(const pxi_call *call) {
+    return (pxi_mark){call->context->host.used, call->context->gpu.used};
+}
+
+void pxi_release(pxi_call *call, pxi_mark mark) {
+    pxi_arena_release(&call->context->host, mark.host);
+    pxi_arena_release(&call->context->gpu, mark.gpu);
+}

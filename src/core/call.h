@@ -1,0 +1,64 @@
+/* One public call, from choosing the back end to giving the workspace back:
+ *
+ *     pxi_work work = {.async = async};
+ *     ...check each image, pxi_work_add() it, and estimate work.cpu_seconds...
+ *     pxi_call call;
+ *     PXI_TRY(pxi_call_begin(&call, context, &work));
+ *     return pxi_call_end(&call, run(&call, ...));
+ */
+#ifndef PXI_CORE_CALL_H
+#define PXI_CORE_CALL_H
+
+#include "core/context.h"
+
+PXI_BEGIN_C
+
+typedef struct pxi_work {
+    bool async;
+    bool gpu_only;
+    double cpu_seconds;         /* roughly, on one core */
+    uint64_t host_bytes;        /* what the GPU would have to transfer */
+    bool pageable, on_device;   /* whether any of the memory is of that kind */
+    const void *device_pointer; /* any one, to find its GPU */
+} pxi_work;
+
+typedef struct pxi_call {
+    pxk_context *context;
+    bool gpu;       /* the back end */
+    bool async;     /* must not wait */
+    bool capturing; /* the stream is being captured in a graph */
+    bool entered;   /* CUDA is in use, if only to copy for the CPU back end */
+    pxk_stream stream;
+    int multiprocessors;
+    int callers_device;
+} pxi_call;
+
+void pxi_work_add(pxi_work *work, const void *data, uint64_t bytes, pxk_memory memory);
+void pxi_work_add_image(pxi_work *work, const pxk_image *image);
+
+pxk_status pxi_call_begin(pxi_call *call, pxk_context *context, const pxi_work *work);
+
+/* Waits unless the call is stream-ordered, and releases the workspace. Returns `status`, or the
+ * failure that waiting met. */
+pxk_status pxi_call_end(pxi_call *call, pxk_status status);
+
+/* Workspace on the call's back end, or on the host whatever the back end: uninitialised, aligned
+ * to PXI_ALIGNMENT, and valid until the call ends or an earlier mark is released. `pointer` is the
+ * address of a pointer of any type. */
+pxk_status pxi_alloc(pxi_call *call, size_t bytes, void *pointer);
+pxk_status pxi_alloc_host(pxi_call *call, size_t bytes, void *pointer);
+
+/* What pxi_alloc() can still give within the limit. Slice the work to fit: more is refused in a
+ * stream-ordered call with a reserved workspace, and otherwise allocated for this call alone. */
+size_t pxi_room(const pxi_call *call);
+
+typedef struct pxi_mark {
+    size_t host, gpu;
+} pxi_mark;
+
+pxi_mark pxi_get_mark(const pxi_call *call);
+void pxi_release(pxi_call *call, pxi_mark mark);
+
+PXI_END_C
+
+#endif

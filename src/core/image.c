@@ -1,0 +1,177 @@
+#include "core/image.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* No address space is larger, and sums of a few such sizes cannot overflow. */
+#define MAX_BYTES ((int64_t)1 << 56)
+
+const char *pxi_layout_name(pxk_layout layout) {
+    static const char *const names[] = {
+        [PXK_LAYOUT_GREY] = "grey",
+        [PXK_LAYOUT_RG] = "RG",
+        [PXK_LAYOUT_RGB] = "RGB",
+        [PXK_LAYOUT_RGBA] = "RGBA",
+        [PXK_LAYOUT_BGR] = "BGR",
+        [PXK_LAYOUT_BGRA] = "BGRA",
+        [PXK_LAYOUT_RGB_PLANAR] = "planar RGB",
+        [PXK_LAYOUT_YCBCR_444] = "YCbCr 4:4:4",
+        [PXK_LAYOUT_YCBCR_422] = "YCbCr 4:2:2",
+        [PXK_LAYOUT_YCBCR_420] = "YCbCr 4:2:0",
+        [PXK_LAYOUT_YCBCR_440] = "YCbCr 4:4:0",
+        [PXK_LAYOUT_YCBCR_411] = "YCbCr 4:1:1",
+        [PXK_LAYOUT_YCBCR_410] = "YCbCr 4:1:0",
+        [PXK_LAYOUT_NV12] = "NV12",
+    };
+    return (size_t)layout < PXI_COUNT(names) ? names[layout] : NULL;
+}
+
+const char *pxi_type_name(pxk_type type) {
+    static const char *const names[] = {"uint8",   "int8",     "uint16",  "int16",  "int32",
+                                        "float16", "bfloat16", "float32", "float64"};
+    return (size_t)type < PXI_COUNT(names) ? names[type] : NULL;
+}
+
+void pxi_chroma_factors(pxk_layout layout, int *across, int *down) {
+    bool is_420 = layout == PXK_LAYOUT_YCBCR_420 || layout == PXK_LAYOUT_NV12;
+    *across = layout == PXK_LAYOUT_YCBCR_411 || layout == PXK_LAYOUT_YCBCR_410 ? 4
+              : is_420 || layout == PXK_LAYOUT_YCBCR_422                       ? 2
+                                                                               : 1;
+    *down = is_420 || layout == PXK_LAYOUT_YCBCR_440 || layout == PXK_LAYOUT_YCBCR_410 ? 2 : 1;
+}
+
+pxi_extent pxi_plane_extent(const pxk_image *image, int plane) {
+    int across = 1, down = 1, samples = pxi_channel_count(image->layout);
+    if (plane > 0) {
+        pxi_chroma_factors(image->layout, &across, &down);
+        samples = image->layout == PXK_LAYOUT_NV12 ? 2 : 1;
+    }
+    return (pxi_extent){PXI_CEIL_DIV(image->width, across) * samples * pxi_type_size(image->type),
+                        PXI_CEIL_DIV(image->height, down)};
+}
+
+pxk_status pxi_check_shape(pxk_context *context, const pxk_image *image) {
+    if (!image)
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "the image is NULL");
+    if (!pxi_layout_name(image->layout))
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "%d is not a pxk_layout", (int)image->layout);
+    if (!pxi_type_name(image->type))
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "%d is not a pxk_type", (int)image->type);
+    if ((unsigned)image->memory > PXK_MEMORY_CUDA_ARRAY)
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "%d is not a pxk_memory", (int)image->memory);
+    if ((unsigned)image->ycbcr > PXK_YCBCR_BT709_LIMITED)
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "%d is not a pxk_ycbcr", (int)image->ycbcr);
+    if (!pxi_all_zero(image->reserved, sizeof image->reserved))
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "the image's reserved fields are not zero");
+    if (image->width < 1 || image->height < 1)
+        return pxi_fail(context, PXK_ERROR_ARGUMENT,
+                        "%" PRId64 "×%" PRId64 " is empty (an image is at least 1×1)", image->width,
+                        image->height);
+    if (image->width > MAX_BYTES / 32 / image->height)
+        return pxi_fail(context, PXK_ERROR_TOO_LARGE,
+                        "%" PRId64 "×%" PRId64 " is larger than any memory", image->width,
+                        image->height);
+    float span = image->range_max - image->range_min;
+    if ((image->range_min != 0 || image->range_max != 0) && !(span > 0 && isnormal(span)))
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "the range %g to %g is not finite and rising",
+                        image->range_min, image->range_max);
+    return PXK_OK;
+}
+
+uint64_t pxk_image_size(const pxk_image *image) {
+    if (pxi_check_shape(NULL, image) != PXK_OK)
+        return 0;
+    int64_t size = 0;
+    for (int plane = 0; plane < pxi_plane_count(image->layout); plane++) {
+        pxi_extent extent = pxi_plane_extent(image, plane);
+        size += extent.row_bytes * extent.rows;
+    }
+    return (uint64_t)size;
+}
+
+static pxk_status complete_plane(pxk_context *context, pxk_image *image, int plane) {
+    pxi_extent extent = pxi_plane_extent(image, plane);
+    if (plane > 0 && !image->data[plane]) {
+        if (image->pitch[plane - 1] < 0)
+            return pxi_fail(context, PXK_ERROR_ARGUMENT,
+                            "a bottom-up image needs a pointer for every plane");
+        image->data[plane] = pxi_row(image, plane - 1, pxi_plane_extent(image, plane - 1).rows);
+    }
+    if (!image->pitch[plane])
+        image->pitch[plane] = extent.row_bytes;
+    int64_t pitch = image->pitch[plane], most = MAX_BYTES / extent.rows;
+    if (pitch > most || pitch < -most || llabs(pitch) < extent.row_bytes)
+        return pxi_fail(context, PXK_ERROR_ARGUMENT,
+                        "a pitch of %" PRId64 " does not suit rows of %" PRId64 " bytes", pitch,
+                        extent.row_bytes);
+    if (((uintptr_t)image->data[plane] | (uintptr_t)pitch) & (pxi_type_size(image->type) - 1U))
+        return pxi_fail(context, PXK_ERROR_ARGUMENT,
+                        "the data and pitch of a %s image must be multiples of %d bytes",
+                        pxi_type_name(image->type), pxi_type_size(image->type));
+    return PXK_OK;
+}
+
+pxk_status pxi_check_image(pxk_context *context, const pxk_image *given, pxk_image *image) {
+    PXI_TRY(pxi_check_shape(context, given));
+    *image = *given;
+    if (!image->data[0])
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "the image's data is NULL");
+    int planes = pxi_plane_count(image->layout);
+    if (image->memory == PXK_MEMORY_CUDA_ARRAY) {
+        if (planes > 1 || pxi_channel_count(image->layout) == 3)
+            return pxi_fail(context, PXK_ERROR_ARGUMENT, "a CUDA array cannot hold %s pixels",
+                            pxi_layout_name(image->layout));
+        return PXK_OK;
+    }
+    for (int plane = 0; plane < planes; plane++)
+        PXI_TRY(complete_plane(context, image, plane));
+    return PXK_OK;
+}
+
+pxk_image pxi_bytes_image(const void *data, int64_t row_bytes, int64_t rows, int64_t pitch,
+                          pxk_memory memory) {
+    return (pxk_image){.layout = PXK_LAYOUT_GREY,
+                       .memory = memory,
+                       .width = row_bytes,
+                       .height = rows,
+                       .data = {(void *)data},
+                       .pitch = {pitch ? pitch : row_bytes}};
+}
+
+pxk_status pxi_check_buffer(pxk_context *context, const pxk_buffer *buffer) {
+    if (!buffer)
+        return pxi_fail(context, PXK_ERROR_ARGUMENT, "the output buffer is NULL");
+    if ((unsigned)buffer->memory > PXK_MEMORY_PINNED || buffer->owned > 1 ||
+        !pxi_all_zero(buffer->reserved, sizeof buffer->reserved))
+        return pxi_fail(context, PXK_ERROR_ARGUMENT,
+                        "the output buffer is not initialised; start it from {0}");
+    if (!buffer->data && (buffer->capacity || buffer->memory != PXK_MEMORY_HOST))
+        return pxi_fail(context, PXK_ERROR_ARGUMENT,
+                        "the output buffer's data is NULL; the library allocates only for a "
+                        "buffer that is all zero");
+    return PXK_OK;
+}
+
+pxk_status pxi_buffer_grow(pxk_buffer *buffer, uint64_t size) {
+    if (size <= buffer->capacity)
+        return PXK_OK;
+    if (buffer->data && !buffer->owned)
+        return PXK_ERROR_BUFFER_TOO_SMALL;
+    size = PXI_MAX(size, buffer->capacity + buffer->capacity / 2);
+    void *data = realloc(buffer->data, size);
+    if (!data)
+        return PXK_ERROR_MEMORY;
+    buffer->data = data;
+    buffer->capacity = size;
+    buffer->owned = 1;
+    return PXK_OK;
+}
+
+void pxk_buffer_free(pxk_buffer *buffer) {
+    if (!buffer)
+        return;
+    if (buffer->owned)
+        free(buffer->data);
+    *buffer = (pxk_buffer){0};
+}

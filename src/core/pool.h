@@ -1,0 +1,24 @@
+/* The context's threads. */
+#ifndef PXI_CORE_POOL_H
+#define PXI_CORE_POOL_H
+
+#include "core/common.h"
+
+PXI_BEGIN_C
+
+typedef struct pxi_pool pxi_pool;
+
+/* `worker` is below the context's thread count and differs between tasks that run together. */
+typedef void (*pxi_task)(void *job, size_t index, int worker);
+
+/* Runs task for each index below `count`, starting them in rising order, and returns when all are
+ * done. The caller works too, alone if there is one task or no thread can be had. Does not nest. */
+void pxi_parallel_for(pxk_context *context, size_t count, pxi_task task, void *job);
+
+void pxi_pool_destroy(pxi_pool *pool);
+
+int pxi_available_cores(void);
+
+PXI_END_C
+
+#endif

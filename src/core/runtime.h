@@ -1,0 +1,44 @@
+/* For the files that call the CUDA runtime themselves: *_gpu.c and *.cu. */
+#ifndef PXI_CORE_RUNTIME_H
+#define PXI_CORE_RUNTIME_H
+
+#include <cuda_runtime_api.h>
+#include <sys/types.h>
+
+#include "core/cuda.h"
+
+PXI_BEGIN_C
+
+/* Pageable memory travels through two pinned buffers: threads fill one while the other is sent. */
+#define PXI_RELAY_BYTES (8 * PXI_MIB)
+
+typedef struct pxi_cuda {
+    int index, multiprocessors;
+    pid_t process;
+    /* Marks the end of the latest stream-ordered call, for the next call on another stream. */
+    cudaEvent_t queued;
+    cudaStream_t queued_on;
+    bool pending;
+    char *relay[2];
+    cudaEvent_t relay_free[2];
+} pxi_cuda;
+
+pxk_status pxi_cuda_fail(pxk_context *context, cudaError_t error, const char *what);
+
+#define PXI_CUDA_TRY(context, expression)                          \
+    do {                                                           \
+        cudaError_t pxi_error = (expression);                      \
+        if (pxi_error != cudaSuccess)                              \
+            return pxi_cuda_fail(context, pxi_error, #expression); \
+    } while (0)
+
+/* One of the pinned buffers, once the GPU has finished with it. Blocking calls only. */
+pxk_status pxi_cuda_relay(pxi_call *call, int which, char **buffer);
+
+/* Copies rows between device or pinned memory with pitches of either sign. */
+pxk_status pxi_cuda_copy_rows(pxi_call *call, void *to, int64_t to_pitch, const void *from,
+                              int64_t from_pitch, int64_t row_bytes, int64_t rows);
+
+PXI_END_C
+
+#endif
