@@ -1,0 +1,97 @@
+/* Images survive the trip to the back end and back, from and to any memory. */
+#include <stdlib.h>
+
+#include "core/cuda.h"
+#include "core/stage.h"
+#include "support/harness.h"
+
+static pxk_status copy_slice(pxi_call *call, const pxk_image *inputs, const pxk_image *outputs,
+                             size_t first, size_t count, void *job) {
+    assert_int_equal(first, *(size_t *)job);
+    *(size_t *)job += count;
+    for (size_t i = 0; i < count; i++)
+        assert_true(pxi_is_local(call, inputs[i].memory) && pxi_is_local(call, outputs[i].memory));
+    return pxi_copy_images(call, inputs, count, outputs);
+}
+
+static void round_trip(pxk_context *context, rng *random, size_t count, int widest, int tallest) {
+    static const pxk_layout layouts[] = {PXK_LAYOUT_GREY, PXK_LAYOUT_RGB, PXK_LAYOUT_NV12,
+                                         PXK_LAYOUT_YCBCR_410};
+    owned_image inputs[64], outputs[64];
+    pxk_image from[64], to[64];
+    pxi_work work = {0};
+    for (size_t i = 0; i < count; i++) {
+        pxk_image shape = {.layout = layouts[rng_between(random, 0, 3)]};
+        shape.width = rng_between(random, widest / 2, widest);
+        shape.height = rng_between(random, 1, tallest);
+        owned_image source = image_new(&shape, PXK_MEMORY_HOST, NULL);
+        image_fill(&source.view, CONTENT_NOISE, random);
+        inputs[i] = image_clone(&source.view, test_any_memory(random), random);
+        outputs[i] = image_new(&shape, test_any_memory(random), random);
+        image_free(&source);
+        from[i] = inputs[i].view;
+        to[i] = outputs[i].view;
+        pxi_work_add_image(&work, &from[i]);
+        pxi_work_add_image(&work, &to[i]);
+    }
+    pxi_call call;
+    size_t done = 0;
+    assert_ok(context, pxi_call_begin(&call, context, &work));
+    assert_ok(context,
+              pxi_call_end(&call, pxi_run_staged(&call, from, to, count, copy_slice, &done)));
+    assert_int_equal(done, count);
+    for (size_t i = 0; i < count; i++) {
+        assert_true(image_equal(&from[i], &to[i]));
+        assert_true(image_gaps_untouched(&outputs[i]));
+        image_free(&inputs[i]);
+        image_free(&outputs[i]);
+    }
+}
+
+TEST(small_images) {
+    rng random = {1};
+    for (int round = 0; round < test_rounds(10); round++)
+        round_trip(test_context, &random, 64, 40, 40);
+}
+
+TEST(more_than_the_workspace_and_the_relay) {
+    test_needs_gpu();
+    rng random = {2};
+    pxk_context *context = test_new_context(3, 16 * PXI_MIB);
+    round_trip(context, &random, 16, 3000, 3000);
+    round_trip(context, &random, 8, 3000000, 4);
+    pxk_context_destroy(context);
+}
+
+TEST(descriptors_of_any_size_arrive) {
+    test_needs_gpu();
+    rng random = {3};
+    static const int64_t sizes[] = {1, 1023, 1025, 4001, 32000, 100001};
+    for (size_t i = 0; i < PXI_COUNT(sizes); i++) {
+        pxk_image shape = pxi_bytes_image(NULL, sizes[i], 1, 0, PXK_MEMORY_HOST);
+        owned_image sent = image_new(&shape, PXK_MEMORY_HOST, NULL);
+        image_fill(&sent.view, CONTENT_NOISE, &random);
+        void *device = memory_new((size_t)sizes[i] + 3, PXK_MEMORY_DEVICE);
+        pxi_call call;
+        assert_ok(test_context, pxi_call_begin(&call, test_context, &(pxi_work){0}));
+        pxk_status status = pxi_cuda_send(&call, device, sent.view.data[0], (size_t)sizes[i]);
+        assert_ok(test_context, pxi_call_end(&call, status));
+        pxk_image arrived = pxi_bytes_image(device, sizes[i], 1, 0, PXK_MEMORY_DEVICE);
+        assert_true(image_equal(&sent.view, &arrived));
+        memory_free(device, PXK_MEMORY_DEVICE);
+        image_free(&sent);
+    }
+}
+
+TEST(running_out_of_memory_is_an_error) {
+    test_needs_gpu();
+    pxk_context *context = test_new_context(1, 0);
+    assert_fails(context, pxk_context_reserve(context, (uint64_t)1 << 46), PXK_ERROR_MEMORY, "GPU");
+    assert_ok(context, pxk_context_reserve(context, 16 * PXI_MIB));
+    assert_fails(context, pxk_context_reserve(context, 0), PXK_ERROR_ARGUMENT, "already");
+    pxk_context_destroy(context);
+}
+
+TEST_MAIN(cmocka_unit_test(small_images), cmocka_unit_test(more_than_the_workspace_and_the_relay),
+          cmocka_unit_test(descriptors_of_any_size_arrive),
+          cmocka_unit_test(running_out_of_memory_is_an_error))
