@@ -1,0 +1,1 @@
+pixkiln_test(filter ONCE SOURCES test_filter.c)
