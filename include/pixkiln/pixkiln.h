@@ -23,7 +23,9 @@
 
 #include "base.h"
 #include "context.h"
+#include "filter.h"
 #include "image.h"
 #include "jpeg.h"
+#include "warp.h"
 
 #endif
