@@ -22,6 +22,7 @@
 #define PIXKILN_PIXKILN_H
 
 #include "base.h"
+#include "blocks.h"
 #include "context.h"
 #include "filter.h"
 #include "image.h"

@@ -1,0 +1,100 @@
+/* Images to raw BC1-BC7 blocks and back. texture.h adds mips and containers.
+ *
+ *     pxk_blocks blocks = {.format = PXK_BLOCK_BC1, .width = w, .height = h};
+ *     blocks.data = malloc(pxk_blocks_size(&blocks));
+ *     pxk_blocks_encode(context, &image, NULL, &blocks);
+ *
+ * Images are grey, RG, RGB, BGR, RGBA, BGRA or planar RGB, of U8, I8, U16, I16, F16, BF16 or F32.
+ * Grey stands for all of R, G and B; a missing blue is 0 and a missing alpha is opaque.
+ *
+ * An integer type's whole range, or a float image's range_min to range_max, spans the format's: 0
+ * to 1, or -1 to 1 if it is signed. What lies outside is clamped, and NaN is 0. BC6H alone takes
+ * and gives floats as they are. No transfer function is applied in either direction. */
+#ifndef PIXKILN_BLOCKS_H
+#define PIXKILN_BLOCKS_H
+
+#include "context.h"
+#include "image.h"
+
+#define PXK_BLOCKS_MAX_SIDE 131072
+
+/* A block holds 4×4 pixels, in 8 bytes for BC1 and BC4 and in 16 for the others. */
+typedef enum pxk_block_format {
+    PXK_BLOCK_BC1 = 1,    /* RGB; never samples as transparent */
+    PXK_BLOCK_BC1A = 2,   /* RGB, or transparent black */
+    PXK_BLOCK_BC2 = 3,    /* RGB and 4-bit alpha */
+    PXK_BLOCK_BC3 = 4,    /* RGB and interpolated alpha */
+    PXK_BLOCK_BC4 = 5,    /* R, which decodes as grey */
+    PXK_BLOCK_BC4S = 6,   /* the same, signed */
+    PXK_BLOCK_BC5 = 7,    /* R and G */
+    PXK_BLOCK_BC5S = 8,   /* the same, signed */
+    PXK_BLOCK_BC6H = 9,   /* RGB half floats, not negative */
+    PXK_BLOCK_BC6HS = 10, /* RGB half floats */
+    PXK_BLOCK_BC7 = 11    /* RGBA */
+} pxk_block_format;
+
+typedef enum pxk_effort {
+    PXK_EFFORT_DEFAULT = 0,
+    PXK_EFFORT_FAST = 1,
+    PXK_EFFORT_BEST = 2
+} pxk_effort;
+
+/* A view of an image's blocks, row by row. Start from zero. Any alignment will do, and nothing
+ * outside the rows' own bytes is read or written. A CUDA array has an element for each block: two
+ * or four 32-bit channels. */
+typedef struct pxk_blocks {
+    pxk_block_format format;
+    pxk_memory memory;
+    int64_t width, height; /* in pixels, the same as the image's; need not be multiples of 4 */
+    void *data;            /* the top row of blocks */
+    int64_t pitch;         /* bytes from a row of blocks to the one below; 0: no gap */
+    uint64_t reserved[3];
+} pxk_blocks;
+
+typedef struct pxk_blocks_options {
+    uint32_t size;
+    pxk_effort effort;
+    /* What a squared error in R, G, B and A costs, where channels share a block's indices (BC1-BC3
+     * colour, BC6H, BC7). Only the ratios matter. All 0: equal. */
+    float weights[4];
+    float alpha_threshold; /* BC1A: alpha below it is transparent; at most 1; default 0.5 */
+    uint32_t reserved;
+} pxk_blocks_options;
+#define PXK_BLOCKS_OPTIONS(...) PXK_OPTIONS(pxk_blocks_options, __VA_ARGS__)
+
+/* Decoding has no settings yet; pass NULL. */
+typedef struct pxk_blocks_decode_options {
+    uint32_t size;
+    uint32_t reserved;
+} pxk_blocks_decode_options;
+#define PXK_BLOCKS_DECODE_OPTIONS(...) PXK_OPTIONS(pxk_blocks_decode_options, __VA_ARGS__)
+
+/* The bytes of the blocks with no gap between rows; 0 if the format or size is not valid. */
+PXK_API uint64_t pxk_blocks_size(const pxk_blocks *blocks);
+
+/* "bc1", "bc1a", "bc2", "bc3", "bc4", "bc4s", "bc5", "bc5s", "bc6h", "bc6hs", "bc7", or NULL. */
+PXK_API const char *pxk_block_format_name(pxk_block_format format);
+
+/* The output names the format. A batch may mix formats, sizes, layouts and types. */
+PXK_API pxk_status pxk_blocks_encode(pxk_context *context, const pxk_image *image,
+                                     const pxk_blocks_options *options, const pxk_blocks *blocks);
+PXK_API pxk_status pxk_blocks_encode_batch(pxk_context *context, const pxk_image *images,
+                                           size_t count, const pxk_blocks_options *options,
+                                           const pxk_blocks *blocks);
+PXK_API pxk_status pxk_blocks_encode_async(pxk_context *context, const pxk_image *images,
+                                           size_t count, const pxk_blocks_options *options,
+                                           const pxk_blocks *blocks);
+
+/* Channels that the image lacks are dropped, so a grey image gets R. BC4 and BC5 keep their full
+ * precision in every type but U8. */
+PXK_API pxk_status pxk_blocks_decode(pxk_context *context, const pxk_blocks *blocks,
+                                     const pxk_blocks_decode_options *options,
+                                     const pxk_image *image);
+PXK_API pxk_status pxk_blocks_decode_batch(pxk_context *context, const pxk_blocks *blocks,
+                                           size_t count, const pxk_blocks_decode_options *options,
+                                           const pxk_image *images);
+PXK_API pxk_status pxk_blocks_decode_async(pxk_context *context, const pxk_blocks *blocks,
+                                           size_t count, const pxk_blocks_decode_options *options,
+                                           const pxk_image *images);
+
+#endif
