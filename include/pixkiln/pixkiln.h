@@ -25,6 +25,8 @@
 #include "blocks.h"
 #include "context.h"
 #include "filter.h"
+#include "dct.h"
+#include "haar.h"
 #include "image.h"
 #include "jpeg.h"
 #include "warp.h"
