@@ -6,6 +6,7 @@ target_link_libraries(pixkiln_timing PUBLIC pixkiln_support)
 function(pixkiln_bench name)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(bench_${name} ${arg_SOURCES})
+  pixkiln_cuda_sources(${arg_SOURCES})
   target_link_libraries(bench_${name} PRIVATE pixkiln_timing ${arg_LIBRARIES})
   set_target_properties(bench_${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)

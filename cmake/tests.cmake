@@ -21,6 +21,7 @@ function(pixkiln_test name)
     set(backends cuda)
   endif()
   add_executable(test_${name} ${arg_SOURCES})
+  pixkiln_cuda_sources(${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE pixkiln_harness ${arg_LIBRARIES})
   set_target_properties(test_${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -16,6 +16,14 @@ static long environment_number(const char *name, long otherwise) {
 
 bool test_on_gpu(void) { return device == PXK_DEVICE_CUDA; }
 
+bool test_simulated(void) {
+#ifdef PXI_SIMULATED
+    return test_on_gpu();
+#else
+    return false;
+#endif
+}
+
 bool test_large(void) { return environment_number("PIXKILN_TEST_LARGE", 0) != 0; }
 
 int test_rounds(int rounds) {

@@ -27,6 +27,9 @@ pxk_context *test_new_context(int threads, uint64_t workspace_limit);
 
 bool test_on_gpu(void);
 
+/* Whether that GPU is the slow one of tests/simulator. */
+bool test_simulated(void);
+
 /* Host memory on the CPU; on the GPU mostly device memory, sometimes host or pinned. */
 pxk_memory test_any_memory(rng *random);
 

@@ -1,0 +1,1 @@
+pixkiln_test(simulator GPU_ONLY SOURCES test_simulator.c probes_cuda.cu)
