@@ -29,6 +29,7 @@
 #include "haar.h"
 #include "image.h"
 #include "jpeg.h"
+#include "texture.h"
 #include "warp.h"
 
 #endif
