@@ -46,6 +46,17 @@ if(cpu_sources)
 endif()
 
 add_library(pixkiln_static STATIC ${PIXKILN_OBJECTS})
-set_target_properties(pixkiln_static PROPERTIES OUTPUT_NAME pixkiln LINKER_LANGUAGE C)
+set_target_properties(pixkiln_static PROPERTIES OUTPUT_NAME pixkiln EXPORT_NAME static
+                      LINKER_LANGUAGE C)
 target_include_directories(pixkiln_static PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(pixkiln_static PUBLIC ${PIXKILN_LINK_LIBRARIES})
+
+if(NOT SKBUILD AND NOT PIXKILN_SIMULATOR)
+  set(exports ${PROJECT_SOURCE_DIR}/packaging/exports.map)
+  add_library(pixkiln_shared SHARED ${PIXKILN_OBJECTS})
+  set_target_properties(pixkiln_shared PROPERTIES OUTPUT_NAME pixkiln EXPORT_NAME pixkiln
+                        LINKER_LANGUAGE C LINK_DEPENDS ${exports}
+                        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  target_link_libraries(pixkiln_shared PRIVATE ${PIXKILN_LINK_LIBRARIES})
+  target_link_options(pixkiln_shared PRIVATE LINKER:--version-script=${exports},--as-needed)
+endif()

@@ -31,3 +31,24 @@ function(pixkiln_test name)
                          ENVIRONMENT PIXKILN_CORPUS=${PIXKILN_CORPUS})
   endforeach()
 endfunction()
+
+# pixkiln_fuzzer(name SOURCES ... [LIBRARIES ...] [SEEDS folder ...])
+# With PIXKILN_FUZZ, builds the libFuzzer program tests/bin/fuzz_<name> and runs it briefly. Other
+# builds only compile it.
+add_custom_target(fuzzers)
+function(pixkiln_fuzzer name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES;SEEDS" ${ARGN})
+  if(PIXKILN_FUZZ)
+    add_executable(fuzz_${name} ${arg_SOURCES})
+    add_dependencies(fuzzers fuzz_${name})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME fuzz.${name}
+             COMMAND bash ${PROJECT_SOURCE_DIR}/scripts/fuzz.sh $<TARGET_FILE:fuzz_${name}> ${arg_SEEDS})
+    set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz)
+  else()
+    add_library(fuzz_${name} OBJECT ${arg_SOURCES})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE pixkiln_support ${arg_LIBRARIES})
+  set_target_properties(fuzz_${name} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endfunction()

@@ -2,6 +2,7 @@
 #ifndef TESTS_SIMULATOR_COLLECTIVES_H
 #define TESTS_SIMULATOR_COLLECTIVES_H
 
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's own names
 constexpr int warpSize = 32;
 
 /* Keeps an argument from taking part in template deduction. */
@@ -123,5 +124,7 @@ template <typename T> inline T tex2D(cudaTextureObject_t texture, float x, float
     sim_fetch_texel(texture, x, y, &texel, sizeof texel);
     return texel;
 }
+
+// NOLINTEND(bugprone-reserved-identifier)
 
 #endif

@@ -3,13 +3,14 @@
 #ifndef TESTS_SIMULATOR_INTRINSICS_H
 #define TESTS_SIMULATOR_INTRINSICS_H
 
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's own names
 template <typename A, typename B> inline auto min(A a, B b) {
     decltype(a + b) x = a, y = b;
-    return x < y || y != y ? x : y;
+    return x < y || __builtin_isnan((double)y) ? x : y;
 }
 template <typename A, typename B> inline auto max(A a, B b) {
     decltype(a + b) x = a, y = b;
-    return x > y || y != y ? x : y;
+    return x > y || __builtin_isnan((double)y) ? x : y;
 }
 inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
@@ -147,17 +148,19 @@ inline float __int2float_rn(int x) { return (float)x; }
 inline float __uint2float_rn(unsigned x) { return (float)x; }
 
 /* Conversions to integers saturate, and take NaN to 0. */
-#define SIM_ROUNDING(mode, whole)                                             \
-    inline int __double2int_##mode(double x) {                                \
-        return x == x ? (int)min(max(whole(x), INT32_MIN), INT32_MAX) : 0;    \
-    }                                                                         \
-    inline int __float2int_##mode(float x) { return __double2int_##mode(x); } \
-    inline unsigned __float2uint_##mode(float x) {                            \
-        return (unsigned)min(max(whole((double)x), 0), UINT32_MAX);           \
+#define SIM_ROUNDING(mode, whole)                                                       \
+    inline int __double2int_##mode(double x) {                                          \
+        return !__builtin_isnan(x) ? (int)min(max(whole(x), INT32_MIN), INT32_MAX) : 0; \
+    }                                                                                   \
+    inline int __float2int_##mode(float x) { return __double2int_##mode(x); }           \
+    inline unsigned __float2uint_##mode(float x) {                                      \
+        return (unsigned)min(max(whole((double)x), 0), UINT32_MAX);                     \
     }
 SIM_ROUNDING(rn, rint)
 SIM_ROUNDING(rz, trunc)
 SIM_ROUNDING(rd, floor)
 SIM_ROUNDING(ru, ceil)
+
+// NOLINTEND(bugprone-reserved-identifier)
 
 #endif

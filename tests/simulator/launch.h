@@ -23,10 +23,10 @@
 #ifndef __clang__
 #define __builtin_assume(condition) ((condition) ? (void)0 : sim_abort("false: %s", #condition))
 #endif
+// NOLINTEND(bugprone-reserved-identifier)
 
 #include "simulator/collectives.h"
 #include "simulator/intrinsics.h"
-// NOLINTEND(bugprone-reserved-identifier)
 
 template <typename T> static inline T *pxi_dynamic_shared() {
     return static_cast<T *>(sim_dynamic_shared);

@@ -19,8 +19,8 @@ cudaError_t sim_enqueue(cudaStream_t stream, sim_work *work, const void *closure
 /* The error for a call that allocates or waits, if a capture forbids that now. */
 cudaError_t sim_may_block(void);
 
-/* Runs `thread` once for each thread of the grid. */
-void sim_run_grid(dim3 blocks, dim3 threads, size_t shared_bytes, sim_work *thread,
+/* Runs `thread_body` once for each thread of the grid. */
+void sim_run_grid(dim3 blocks, dim3 block, size_t shared_bytes, sim_work *thread_body,
                   const void *closure);
 
 extern uint3 threadIdx, blockIdx;

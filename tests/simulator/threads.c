@@ -37,8 +37,10 @@ static int current, votes_cast, votes_counted;
 static sim_work *kernel;
 static const void *arguments;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is being declared
 #define FOR_EACH_LANE(lane, mask) \
     for (unsigned rest = (mask), lane; rest && (lane = __builtin_ctz(rest), 1); rest &= rest - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void sim_abort(const char *format, ...) {
     va_list list;

@@ -1,0 +1,85 @@
+# A thin layer over CMake. Each target first installs what it lacks, on Debian and Ubuntu.
+# CMAKE_ARGS goes to every configuration; PYTHON=... uses that interpreter as it is, not .venv.
+CMAKE_ARGS ?=
+PYTHON ?= .venv/bin/python
+JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+
+apt = @scripts/packages.sh $(1)
+pip = $(if $(filter file,$(origin PYTHON)),@scripts/venv.sh $(1))
+configure = cmake -B $(1) -G Ninja --log-level=NOTICE $(2) $(CMAKE_ARGS)
+compile = cmake --build $(1) -j $(JOBS)
+ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
+parts = -DPIXKILN_TESTS=$(1) -DPIXKILN_BENCH=$(1) -DPIXKILN_PYTHON=$(1)
+export PYTHONPATH := $(CURDIR)/build/python$(if $(PYTHONPATH),:$(PYTHONPATH))
+
+.PHONY: all demo everything test bench lint sanitize arm fuzz abi install dist clean
+.NOTPARALLEL:
+
+all: # build/pixkiln and the libraries
+	$(call apt,build)
+	$(call configure,build,$(call parts,OFF))
+	$(call compile,build)
+
+demo: all
+	build/sample build/sample.ppm
+	build/pixkiln jpeg build/sample.ppm -o build/sample.jpg
+	build/pixkiln compare build/sample.ppm build/sample.jpg
+
+everything: # also the tests, examples, benchmarks and Python module
+	$(call apt,build test)
+	$(call pip,test)
+	$(call configure,build,$(call parts,ON) -DPython_EXECUTABLE=$(abspath $(shell command -v $(PYTHON) || echo $(PYTHON))))
+	$(call compile,build)
+
+test: everything
+	$(call ctest,build)
+	$(PYTHON) -m pytest
+
+bench: everything # ONLY=word runs the cases whose names contain it
+	$(call pip,bench)
+	@status=0; \
+	for program in build/bench/bin/*; do $$program $(ONLY) || status=1; done; \
+	for script in bench/*/bench_*.py; do $(PYTHON) $$script $(ONLY) || status=1; done; \
+	exit $$status
+
+lint: # FILES=... checks only those files or folders
+	$(call apt,build test lint)
+	$(call pip,test lint)
+	$(PYTHON) scripts/lint.py -j $(JOBS) $(FILES)
+
+sanitize: # the C tests under ASan and UBSan, with the kernels on the CUDA simulator
+	$(call apt,build test)
+	$(call configure,build-sanitize,-DPIXKILN_TESTS=ON -DPIXKILN_SANITIZE=ON -DPIXKILN_SIMULATOR=ON)
+	$(call compile,build-sanitize)
+	PIXKILN_TEST_PERCENT=$${PIXKILN_TEST_PERCENT:-20} $(call ctest,build-sanitize)
+
+arm: # the C tests on aarch64, under qemu-user
+	$(call apt,build test arm)
+	$(call apt,--sysroot build-arm/sysroot)
+	$(call configure,build-arm,--toolchain cmake/aarch64.cmake -DPIXKILN_TESTS=ON)
+	$(call compile,build-arm)
+	PIXKILN_TEST_PERCENT=$${PIXKILN_TEST_PERCENT:-10} $(call ctest,build-arm) -LE cuda
+
+fuzz: # PIXKILN_FUZZ_SECONDS for each fuzzer
+	$(call apt,build test fuzz)
+	$(call configure,build-fuzz,-DCMAKE_C_COMPILER=clang -DPIXKILN_TESTS=ON -DPIXKILN_FUZZ=ON)
+	$(call compile,build-fuzz) --target fuzzers
+	$(call ctest,build-fuzz) -L fuzz
+
+abi: all # records the library's interface, which `make test` checks
+	python3 scripts/abi.py build/libpixkiln.so >tests/install/abi.txt
+
+install: all
+	cmake --install build --prefix $(PREFIX)
+
+dist: # a .deb, an sdist and a wheel in dist/, for every GPU
+	$(call apt,build test)
+	$(call pip,test)
+	$(call configure,build-dist,-DPIXKILN_ALL_GPUS=ON)
+	$(call compile,build-dist)
+	cpack --config build-dist/CPackConfig.cmake -B dist
+	$(PYTHON) -m build --no-isolation -C cmake.define.PIXKILN_ALL_GPUS=ON
+
+clean:
+	rm -rf build build-*/ dist

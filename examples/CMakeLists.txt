@@ -1,0 +1,13 @@
+# Each example is one file. Those with "cuda" or "device" in their names call the CUDA runtime.
+file(GLOB examples CONFIGURE_DEPENDS *.c *.cu)
+foreach(source ${examples})
+  cmake_path(GET source STEM name)
+  if(NOT PIXKILN_HAVE_CUDA AND (name MATCHES "cuda|device" OR source MATCHES "\\.cu$"))
+    continue()
+  elseif(PIXKILN_SIMULATOR AND source MATCHES "\\.cu$")
+    continue()
+  endif()
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE pixkiln_static)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()
