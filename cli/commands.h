@@ -1,0 +1,17 @@
+/* The subcommands, in the order of --help. NAME.c defines cli_NAME_command. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "frame/options.h"
+
+// clang-format off
+#define CLI_COMMANDS(X) \
+    X(info) \
+    X(compare) \
+    /* end */
+// clang-format on
+
+#define CLI_DECLARE_COMMAND(name) extern const cli_command cli_##name##_command;
+CLI_COMMANDS(CLI_DECLARE_COMMAND)
+
+#endif

@@ -1,0 +1,33 @@
+/* Whole files in and out. The path "-" is standard input or output. */
+#ifndef CLI_FRAME_FILES_H
+#define CLI_FRAME_FILES_H
+
+#include "frame/task.h"
+
+/* How many of a file's first bytes tell what kind it is. */
+enum { CLI_HEAD_SIZE = 32 };
+
+/* The task owns the bytes and may change them. A NUL follows them, so text can be parsed in place.
+ * From now on messages name this file. */
+bool cli_read_file(cli_task *task, const char *path, cli_bytes *file);
+
+/* The same, but stops early, with only a part read, if `wanted` rejects the first bytes. */
+bool cli_read_file_if(cli_task *task, const char *path, bool (*wanted)(cli_bytes head),
+                      cli_bytes *file);
+
+/* The file appears whole or not at all, and missing folders are made. Any path but task->output is
+ * refused if it is one of the task's inputs, or its output. */
+bool cli_write_file(cli_task *task, const char *path, const void *data, size_t size);
+
+/* Makes Ctrl-C and the like remove unfinished files before they end the program. */
+void cli_catch_signals(void);
+
+bool cli_is_stream(const char *path);
+
+/* ".png" of "a/b.png"; the empty string at the path's end if there is none. */
+const char *cli_extension(const char *path);
+
+/* Whether the path ends in one of `extensions`, such as ".jpg .jpeg", in any case. */
+bool cli_has_extension(const char *path, const char *extensions);
+
+#endif

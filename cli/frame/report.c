@@ -1,0 +1,231 @@
+#include "frame/report.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "frame/engine.h"
+#include "frame/files.h"
+#include "frame/options.h"
+
+#define TICK_NANOSECONDS 250000000
+
+typedef struct tally {
+    char choice[sizeof((cli_task *)0)->choice];
+    size_t count;
+} tally;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    pthread_t ticker;
+    bool ticking, line_shown;
+    FILE *text; /* where results and the summary go; NULL for nowhere */
+    double start;
+    size_t tasks, written, skipped, failed, on_gpu;
+    uint64_t bytes_read, bytes_written;
+    tally tallies[32];
+} report = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static size_t finished(void) { return report.written + report.skipped + report.failed; }
+
+static void clear_progress(void) {
+    if (report.line_shown)
+        fputs("\r\033[K", stderr);
+    report.line_shown = false;
+}
+
+static void draw_progress(void) {
+    double seconds = now() - report.start;
+    char left[32] = "";
+    if (report.written)
+        snprintf(left, sizeof left, ", %.0f s left",
+                 seconds / (double)report.written * (double)(report.tasks - finished()));
+    fprintf(stderr, "\r%zu/%zu files, %.0f s%s\033[K", finished(), report.tasks, seconds, left);
+    report.line_shown = true;
+}
+
+static void *tick(void *unused) {
+    pthread_mutex_lock(&report.lock);
+    while (report.ticking) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += TICK_NANOSECONDS;
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        if (pthread_cond_timedwait(&report.ended, &report.lock, &until) != 0)
+            draw_progress();
+    }
+    clear_progress();
+    pthread_mutex_unlock(&report.lock);
+    return unused;
+}
+
+void cli_report_begin(size_t task_count) {
+    report.tasks = task_count;
+    report.start = now();
+    const char *output = cli_common.output;
+    bool piped = output && (cli_is_stream(output) || strcmp(output, "/dev/stdout") == 0);
+    report.text = cli_common.quiet || cli_common.json ? NULL : piped ? stderr : stdout;
+    if (cli_common.json)
+        fputs("{\"files\": [\n", stdout);
+    report.ticking = !cli_common.quiet && isatty(STDERR_FILENO);
+    if (report.ticking && pthread_create(&report.ticker, NULL, tick, NULL) != 0)
+        report.ticking = false;
+}
+
+static const char *display_name(const char *path, const char *stream) {
+    return cli_is_stream(path) ? stream : path;
+}
+
+void cli_report_messages(cli_task *task) {
+    const char *name = task->subject ? display_name(task->subject, "standard input") : "";
+    const char *colon = task->subject ? ": " : "";
+    for (int i = 0; i < task->warning_count && !cli_common.quiet && !task->error[0]; i++)
+        cli_complain("%s%swarning: %s", name, colon, task->warnings[i]);
+    if (task->error[0])
+        cli_complain("%s%s%s", name, colon, task->error);
+    if (!task->record.json)
+        return;
+    cli_record_text(&task->record);
+    if (task->warning_count) {
+        cli_put_list(&task->record, "warnings");
+        for (int i = 0; i < task->warning_count; i++)
+            cli_put_string(&task->record, NULL, task->warnings[i]);
+        cli_put_end(&task->record);
+    }
+    if (task->error[0])
+        cli_put_string(&task->record, "error", task->error);
+}
+
+typedef struct size_text {
+    char text[24];
+} size_text;
+
+static size_text format_size(uint64_t bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    double value = (double)bytes;
+    size_t unit = 0;
+    for (; value >= 999.95 && unit + 1 < CLI_COUNT(units); unit++)
+        value /= 1000;
+    size_text size;
+    snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, value, units[unit]);
+    return size;
+}
+
+static void count_written(const cli_task *task) {
+    report.written++;
+    report.on_gpu += task->worker->last_device >= PXK_DEVICE_CUDA;
+    report.bytes_read += task->bytes_read;
+    report.bytes_written += task->bytes_written;
+    for (size_t i = 0; task->choice[0] && i < CLI_COUNT(report.tallies); i++) {
+        tally *entry = &report.tallies[i];
+        if (!entry->count || strcmp(entry->choice, task->choice) == 0) {
+            memcpy(entry->choice, task->choice, sizeof entry->choice);
+            entry->count++;
+            break;
+        }
+    }
+}
+
+static void print_json(cli_task *task, bool skipped) {
+    cli_record *record = &task->record;
+    cli_put_string(record, "status", task->error[0] ? "failed" : skipped ? "skipped" : "written");
+    if (!skipped && !task->error[0]) {
+        char device[24] = "cpu";
+        if (task->worker->last_device >= PXK_DEVICE_CUDA)
+            snprintf(device, sizeof device, "cuda:%d",
+                     task->worker->last_device - PXK_DEVICE_CUDA_INDEX(0));
+        cli_put_string(record, "device", device);
+        cli_put_int(record, "input_bytes", (int64_t)task->bytes_read);
+        cli_put_int(record, "output_bytes", (int64_t)task->bytes_written);
+    }
+    printf("%s  {%s}", finished() ? ",\n" : "", cli_record_text(record));
+}
+
+/* A run of one file has this line for its summary. */
+static void print_result(const cli_task *task) {
+    char line[8192];
+    const char *output = display_name(task->output, "standard output");
+    if (report.tasks == 1)
+        snprintf(line, sizeof line, "%s: %s%s%s%s%s", output, format_size(task->bytes_written).text,
+                 task->choice[0] ? ", " : "", task->choice, task->result[0] ? ", " : "",
+                 task->result);
+    else
+        snprintf(line, sizeof line, "%s: %s", output, task->result);
+    fprintf(report.text, "%s\n", cli_printable(line));
+}
+
+void cli_report_task(cli_task *task, bool skipped) {
+    bool failed = task->error[0], written = !failed && !skipped;
+    bool has_line = report.text && written && (report.tasks == 1 || task->result[0]);
+    pthread_mutex_lock(&report.lock);
+    if (failed || task->warning_count || has_line || cli_common.json)
+        clear_progress();
+    cli_report_messages(task);
+    if (cli_common.json)
+        print_json(task, skipped);
+    if (has_line)
+        print_result(task);
+    if (written)
+        count_written(task);
+    report.failed += failed;
+    report.skipped += skipped && !failed;
+    pthread_mutex_unlock(&report.lock);
+}
+
+static void print_json_summary(size_t ignored) {
+    cli_record record = {.json = true};
+    cli_put_int(&record, "written", (int64_t)report.written);
+    cli_put_int(&record, "skipped", (int64_t)report.skipped);
+    cli_put_int(&record, "failed", (int64_t)report.failed);
+    cli_put_int(&record, "ignored", (int64_t)ignored);
+    cli_put_int(&record, "input_bytes", (int64_t)report.bytes_read);
+    cli_put_int(&record, "output_bytes", (int64_t)report.bytes_written);
+    cli_put_number(&record, "seconds", now() - report.start);
+    printf("\n], \"summary\": {%s}}\n", cli_record_text(&record));
+    cli_record_free(&record);
+}
+
+static void print_count(size_t count, const char *what) {
+    if (count)
+        fprintf(report.text, ", %zu %s", count, what);
+}
+
+static void print_summary(size_t ignored) {
+    fprintf(report.text, "%zu file%s written", report.written, report.written == 1 ? "" : "s");
+    for (size_t i = 0; i < CLI_COUNT(report.tallies) && report.tallies[i].count; i++)
+        fprintf(report.text, "%s%zu %s", i ? "; " : " (", report.tallies[i].count,
+                report.tallies[i].choice);
+    fputs(report.tallies[0].count ? ")" : "", report.text);
+    print_count(report.on_gpu, "on the GPU");
+    print_count(report.skipped, "skipped");
+    print_count(report.failed, "failed");
+    print_count(ignored, "of other kinds ignored");
+    if (report.written)
+        fprintf(report.text, ": %s to %s in %.2f s", format_size(report.bytes_read).text,
+                format_size(report.bytes_written).text, now() - report.start);
+    fputc('\n', report.text);
+}
+
+int cli_report_end(size_t ignored) {
+    if (report.ticking) {
+        pthread_mutex_lock(&report.lock);
+        report.ticking = false;
+        pthread_cond_signal(&report.ended);
+        pthread_mutex_unlock(&report.lock);
+        pthread_join(report.ticker, NULL);
+    }
+    if (cli_common.json)
+        print_json_summary(ignored);
+    else if (report.text && (report.tasks > 1 || report.skipped || ignored))
+        print_summary(ignored);
+    return report.failed ? CLI_EXIT_FAILED : CLI_EXIT_OK;
+}

@@ -1,0 +1,79 @@
+/* A task is the work on one input. It owns that work's memory, its error and its report, so code
+ * that fails just returns false. Tasks run in parallel; each stays on one thread. */
+#ifndef CLI_FRAME_TASK_H
+#define CLI_FRAME_TASK_H
+
+#include <pixkiln/pixkiln.h>
+
+#include "frame/record.h"
+
+#define CLI_COUNT(array) (sizeof(array) / sizeof *(array))
+#define CLI_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define CLI_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define CLI_TRY(succeeded) \
+    do {                   \
+        if (!(succeeded))  \
+            return false;  \
+    } while (0)
+
+enum { CLI_EXIT_OK = 0, CLI_EXIT_FAILED = 1, CLI_EXIT_USAGE = 2 };
+
+typedef struct cli_bytes {
+    uint8_t *data;
+    size_t size;
+} cli_bytes;
+
+typedef struct cli_task {
+    const char *input;   /* a path, or "-"; the first of `inputs` */
+    const char *output;  /* a path, "-", or NULL if the command writes no file */
+    char *const *inputs; /* more than one only in a combined job */
+    size_t input_count;
+    const char *subject; /* the file that messages name: the one read last */
+    int64_t max_pixels;
+    cli_record record; /* this input's part of --json */
+    char result[256];  /* a line for the user, such as "PSNR 32.54 dB"; optional */
+    char choice[48];   /* what was chosen for this input, such as "BC7"; the summary counts them */
+
+    /* The rest is the framework's. */
+    char error[1024];
+    char warnings[4][192];
+    int warning_count;
+    uint64_t bytes_read, bytes_written;
+    bool replaces_input;
+    struct cli_block *blocks;
+    uint64_t bytes_held;
+    struct cli_worker *worker;
+} cli_task;
+
+/* Keeps the first cause, a phrase without the file's name, and returns false. */
+bool cli_fail(cli_task *task, const char *format, ...) CLI_PRINTF(2);
+bool cli_fail_truncated(cli_task *task, const char *format_name);
+void cli_warn(cli_task *task, const char *format, ...) CLI_PRINTF(2);
+
+/* Memory that lives until the task ends, not zeroed. NULL has failed the task. A task's first large
+ * request waits while other tasks hold much, which bounds the memory that a folder takes. */
+void *cli_alloc(cli_task *task, uint64_t size);
+void *cli_copy(cli_task *task, const void *data, size_t size);
+
+/* Counts, in the same way, memory that a library is about to allocate. */
+void cli_expect(cli_task *task, uint64_t size);
+
+/* Frees early what cli_alloc returned, and ignores any other pointer. */
+void cli_free(cli_task *task, const void *data);
+
+/* Calls release(data, size) when the task ends, or at once if this fails. */
+bool cli_adopt(cli_task *task, void *data, size_t size, void (*release)(void *data, size_t size));
+
+/* Has the task free a buffer that the library allocated. */
+bool cli_adopt_buffer(cli_task *task, const pxk_buffer *buffer);
+
+void cli_task_end(cli_task *task);
+
+/* Prints "pixkiln: " and one line on standard error. */
+void cli_complain(const char *format, ...) CLI_PRINTF(1);
+
+/* Ends the program if `pointer` is NULL. For the small allocations outside any task. */
+void *cli_must(void *pointer);
+
+#endif
