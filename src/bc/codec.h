@@ -15,6 +15,7 @@
 #define PXI_BC_CODEC_H
 
 #include "bc/bc.h"
+#include "core/isa.h"
 
 /* An image and its blocks. A sample times `scale` plus `offset` is its value in the format's own
  * unit: 0 to 255, -127 to 127 for signed BC4 and BC5, and the float itself for BC6H. */
@@ -38,6 +39,12 @@ typedef struct pxi_bc_list {
     const pxi_bc_image *images; /* on the back end; unused when there is only one */
     pxi_bc_image only;
 } pxi_bc_list;
+
+/* The largest power of 2 up to 16 that divides an address. */
+PXI_INLINE int pxi_bc_alignment(uintptr_t address) {
+    address |= 16;
+    return (int)(address & (0 - address));
+}
 
 /* The most blocks in a range. Ranges start at multiples of it. */
 enum { PXI_BC_RANGE = 256 };

@@ -20,6 +20,16 @@ PXI_BC_OUTLINE void pxi_bc_store_texel(pxi_bc_place place, int texel, float red,
     }
 }
 
+PXI_BC_OUTLINE void pxi_bc_store_bytes(pxi_bc_place place, int texel, uint32_t rgba) {
+    /* A signed format's bytes go only to U8, and are already its samples. */
+    float scale = place.image->is_signed ? place.image->scale : 1;
+    float offset = place.image->is_signed ? place.image->offset : 0;
+    pxi_bc_store_texel(place, texel, (float)(rgba & 0xFF) * scale + offset,
+                       (float)(rgba >> 8 & 0xFF) * scale + offset,
+                       (float)(rgba >> 16 & 0xFF) * scale + offset,
+                       (float)(rgba >> 24) * scale + offset);
+}
+
 PXI_BC_INLINE void pxi_bc_pack_rows(pxi_bc_place place, int channels, const uint32_t texels[16]) {
     const pxi_bc_image *image = place.image;
     int64_t pitch = image->pitches[0];
@@ -52,8 +62,7 @@ PXI_BC_INLINE void pxi_bc_store_rgba8(pxi_bc_place place, const uint32_t texels[
         pxi_bc_inside(place) != 0xFFFF) {
         PXI_UNROLL
         for (int t = 0; t < 16; t++)
-            pxi_bc_store_texel(place, t, (float)(texels[t] & 0xFF), (float)(texels[t] >> 8 & 0xFF),
-                               (float)(texels[t] >> 16 & 0xFF), (float)(texels[t] >> 24));
+            pxi_bc_store_bytes(place, t, texels[t]);
     } else if (channels == 4) {
         pxi_bc_pack_rows(place, 4, texels);
     } else if (channels == 3) {

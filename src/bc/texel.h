@@ -173,11 +173,6 @@ PXI_BC_INLINE void pxi_bc_write_words(uint8_t *to, int alignment, int count,
 #endif
 }
 
-PXI_INLINE int pxi_bc_alignment(uintptr_t address) {
-    address |= 16;
-    return (int)(address & (0 - address));
-}
-
 /* A block's 2 or 4 words, least significant first. */
 PXI_BC_INLINE void pxi_bc_read_block(pxi_bc_place place, int count, uint32_t *words) {
     const uint8_t *from = pxi_bc_block_address(place, 4 * count);
