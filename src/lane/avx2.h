@@ -22,6 +22,13 @@ PXI_INLINE vi vi_min(vi a, vi b) { return (vi)_mm256_min_epi32((__m256i)a, (__m2
 PXI_INLINE vi vi_max(vi a, vi b) { return (vi)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 PXI_INLINE vi vi_abs(vi x) { return (vi)_mm256_abs_epi32((__m256i)x); }
 
+PXI_INLINE vi vi_even(vi a, vi b) {
+    return (vi)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((vf)a, (vf)b, 0x88), 0xD8);
+}
+PXI_INLINE vi vi_odd(vi a, vi b) {
+    return (vi)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((vf)a, (vf)b, 0xDD), 0xD8);
+}
+
 PXI_INLINE vi vi_gather(const int32_t *table, vi index) {
     return (vi)_mm256_i32gather_epi32(table, (__m256i)index, 4);
 }

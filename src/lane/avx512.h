@@ -24,6 +24,14 @@ PXI_INLINE vi vi_min(vi a, vi b) { return (vi)_mm512_min_epi32((__m512i)a, (__m5
 PXI_INLINE vi vi_max(vi a, vi b) { return (vi)_mm512_max_epi32((__m512i)a, (__m512i)b); }
 PXI_INLINE vi vi_abs(vi x) { return (vi)_mm512_abs_epi32((__m512i)x); }
 
+PXI_INLINE vi vi_even(vi a, vi b) {
+    return (vi)_mm512_permutex2var_epi32((__m512i)a, (__m512i)(2 * vi_lane_index()), (__m512i)b);
+}
+PXI_INLINE vi vi_odd(vi a, vi b) {
+    return (vi)_mm512_permutex2var_epi32((__m512i)a, (__m512i)(2 * vi_lane_index() + 1),
+                                         (__m512i)b);
+}
+
 PXI_INLINE vi vi_gather(const int32_t *table, vi index) {
     return (vi)_mm512_i32gather_epi32((__m512i)index, table, 4);
 }

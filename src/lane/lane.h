@@ -15,6 +15,7 @@
  *   vi_min, vi_max, vi_abs
  *   vi_round(x)       to the nearest int32, ties to even; x must be in range
  *   vm_any, vm_all    only to skip work that would change no lane
+ *   vi_even, vi_odd   every other lane of a and then of b; only to rearrange loads and stores
  *   vi_gather, vf_gather(table, index)
  *   vi_load_u8, vi_load_u16, vi_load_i16, vi_store_u8, vi_store_16   LANES values; stores truncate
  */

@@ -23,6 +23,9 @@ PXI_INLINE vi vi_min(vi a, vi b) { return vminq_s32(a, b); }
 PXI_INLINE vi vi_max(vi a, vi b) { return vmaxq_s32(a, b); }
 PXI_INLINE vi vi_abs(vi x) { return vabsq_s32(x); }
 
+PXI_INLINE vi vi_even(vi a, vi b) { return vuzp1q_s32(a, b); }
+PXI_INLINE vi vi_odd(vi a, vi b) { return vuzp2q_s32(a, b); }
+
 PXI_INLINE vi vi_gather(const int32_t *table, vi index) {
     return (vi){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
 }

@@ -44,6 +44,9 @@ PXI_INLINE vi vi_min(vi a, vi b) { return a < b ? a : b; }
 PXI_INLINE vi vi_max(vi a, vi b) { return a > b ? a : b; }
 PXI_INLINE vi vi_abs(vi x) { return x < 0 ? -x : x; }
 
+PXI_INLINE vi vi_even(vi a, vi b) { return (void)b, a; }
+PXI_INLINE vi vi_odd(vi a, vi b) { return (void)a, b; }
+
 PXI_INLINE vi vi_gather(const int32_t *table, vi index) { return table[index]; }
 PXI_INLINE vf vf_gather(const float *table, vi index) { return table[index]; }
 PXI_INLINE vi vi_load_u8(const uint8_t *from) { return *from; }
