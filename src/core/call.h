@@ -24,10 +24,11 @@ typedef struct pxi_work {
 
 typedef struct pxi_call {
     pxk_context *context;
-    bool gpu;       /* the back end */
-    bool async;     /* must not wait */
-    bool capturing; /* the stream is being captured in a graph */
-    bool entered;   /* CUDA is in use, if only to copy for the CPU back end */
+    bool gpu;          /* the back end */
+    bool async;        /* must not wait */
+    bool capturing;    /* the stream is being captured in a graph */
+    bool entered;      /* CUDA is in use, if only to copy for the CPU back end */
+    bool keeps_arrays; /* set by an operation whose kernels take CUDA arrays as they are */
     pxk_stream stream;
     int multiprocessors;
     int callers_device;

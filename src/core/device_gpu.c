@@ -7,6 +7,7 @@
 
 #include "core/image.h"
 #include "core/runtime.h"
+#include "core/surface.h"
 
 bool pxk_cuda_built(void) { return true; }
 
@@ -119,6 +120,7 @@ pxk_status pxi_cuda_finish(pxi_call *call, pxk_status status) {
     cuda->queued_on = call->stream;
     cudaError_t error = call->async ? cudaEventRecord(cuda->queued, call->stream)
                                     : cudaStreamSynchronize(call->stream);
+    pxi_cuda_retire_objects(call);
     if (error != cudaSuccess && status == PXK_OK)
         return pxi_cuda_fail(call->context, error, "the stream");
     return status;
@@ -136,6 +138,7 @@ void pxi_cuda_stop(pxk_context *context) {
         cudaSetDevice(cuda->index);
         if (cuda->pending)
             cudaEventSynchronize(cuda->queued);
+        pxi_cuda_close_objects(context);
         if (cuda->queued)
             cudaEventDestroy(cuda->queued);
         for (int i = 0; i < 2; i++) {

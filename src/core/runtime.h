@@ -12,6 +12,10 @@ PXI_BEGIN_C
 /* Pageable memory travels through two pinned buffers: threads fill one while the other is sent. */
 #define PXI_RELAY_BYTES (8 * PXI_MIB)
 
+typedef struct pxi_object_queue {
+    struct pxi_array_object *first, *last;
+} pxi_object_queue;
+
 typedef struct pxi_cuda {
     int index, multiprocessors;
     pid_t process;
@@ -21,6 +25,7 @@ typedef struct pxi_cuda {
     bool pending;
     char *relay[2];
     cudaEvent_t relay_free[2];
+    pxi_object_queue opened, in_flight, captured; /* see surface.h */
 } pxi_cuda;
 
 pxk_status pxi_cuda_fail(pxk_context *context, cudaError_t error, const char *what);

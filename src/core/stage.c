@@ -10,6 +10,8 @@ static bool on_host(pxk_memory memory) {
 }
 
 bool pxi_is_local(const pxi_call *call, pxk_memory memory) {
+    if (memory == PXK_MEMORY_CUDA_ARRAY)
+        return call->keeps_arrays;
     return call->gpu ? memory == PXK_MEMORY_DEVICE : on_host(memory);
 }
 
