@@ -17,6 +17,8 @@ typedef struct cli_job {
     const char *input_extensions;
     /* One task gets all the inputs, folders expanded in name order, and writes one file. */
     bool combine;
+    /* The output may be text, so "-" may be a terminal. */
+    bool writes_text;
 } cli_job;
 
 /* For commands that write files. Operands are files, folders or "-"; returns the exit status. */

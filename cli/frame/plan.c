@@ -226,6 +226,8 @@ static void drop_repeated(cli_plan *plan) {
 static int check_output_file(const cli_job *job, const char *output) {
     if (cli_is_stream(output) && cli_common.json)
         return cli_usage_error("-o - and --json both need standard output");
+    if (cli_is_stream(output) && isatty(STDOUT_FILENO) && !job->writes_text)
+        return cli_usage_error("-o - would write binary data to the terminal; redirect it");
     if (job->output_extensions && *cli_extension(output) &&
         !cli_has_extension(output, job->output_extensions))
         return cli_usage_error("the output %s must end in one of %s", output,

@@ -1,5 +1,6 @@
 #include "io/tables.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,9 +16,19 @@ typedef struct table_text {
     int line;
 } table_text;
 
+/* Passes over "luma:" or "table =" if a row of numbers follows, and not the rest of a title. */
+static char *skip_label(char *line) {
+    char *rest = line + strcspn(line, ":=");
+    int numbers = 0;
+    for (const char *c = rest; *c; c++)
+        numbers += isdigit((unsigned char)c[1]) && !isdigit((unsigned char)*c);
+    return numbers >= 8 ? rest + 1 : line;
+}
+
 /* A line that starts with a word is a title, if it comes before a table. */
 static bool read_line(table_text *text, char *line) {
     line[strcspn(line, "#")] = '\0';
+    line = skip_label(line);
     char *rest;
     bool first = true;
     for (char *word; (word = strtok_r(first ? line : NULL, separators, &rest)); first = false) {

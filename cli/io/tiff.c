@@ -19,6 +19,7 @@ static bool recognize(const uint8_t *head) {
 #include <pthread.h>
 #include <tiffio.h>
 
+#include "io/exif.h"
 #include "io/library.h"
 #include "io/metadata.h"
 
@@ -208,7 +209,7 @@ static bool read_metadata(const tiff_file *tiff, cli_picture *picture) {
     picture->orientation = tiff->orientation;
     if (!lib.TIFFLastDirectory(tiff->handle))
         cli_warn(tiff->task, "only the first page of the TIFF file is read");
-    return true;
+    return cli_exif_from_tiff(tiff->task, tiff->file, &picture->metadata.exif);
 }
 
 static bool read_tiff(cli_task *task, cli_bytes file, cli_picture *picture) {

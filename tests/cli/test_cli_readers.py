@@ -1,0 +1,207 @@
+"""Every input format against another program's reading of the same file."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+
+def netpbm(header, pixels):
+    return header.encode() + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()
+
+
+def pam(pixels):
+    height, width, depth = np.atleast_3d(pixels).shape
+    peak = np.iinfo(pixels.dtype).max
+    header = f"P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH {depth}\nMAXVAL {peak}\nENDHDR\n"
+    return netpbm(header, pixels)
+
+
+@pytest.fixture
+def difference(pixkiln):
+    """The largest difference between a file, as the command reads it, and an array."""
+
+    def measure(path, expected):
+        report = pixkiln.json("compare", path, "-", input=pam(np.asarray(expected)))
+        return report["max_difference"]
+
+    return measure
+
+
+def reference_png(path):
+    """Pillow has no 16-bit colour, and does not scale a transparent grey of under 8 bits."""
+    image, bits = Image.open(path), path.read_bytes()[24]
+    key = image.info.get("transparency")
+    if bits == 16:
+        pixels = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+        if pixels.ndim == 3:
+            return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+    elif image.mode == "L" and key is not None:
+        pixels, key = np.asarray(image), key * 255 // (2**bits - 1)
+    else:
+        return np.asarray(image.convert("RGBA"))
+    opaque = np.iinfo(pixels.dtype).max
+    return np.dstack([pixels, np.where(pixels == key, 0, opaque).astype(pixels.dtype)])
+
+
+def test_every_pngsuite_file(corpus, difference):
+    files = sorted((corpus / "pngsuite").glob("*.png"))
+    assert len(files) > 150
+    assert [f.name for f in files if difference(f, reference_png(f))] == []
+
+
+def test_every_bmpsuite_file(corpus, difference):
+    files = sorted((corpus / "bmpsuite").glob("*.bmp"))
+    assert len(files) > 20
+    for path in files:
+        # Pillow rounds down where it widens 5 or 6 bits, and refuses unusual bit fields.
+        tolerance = path.name.startswith("rgb16")
+        twin = path.with_name(path.name.replace("rgb32bf", "rgb24"))
+        assert difference(path, Image.open(twin).convert("RGB")) <= tolerance, path.name
+
+
+SAVED_BY_PILLOW = [
+    *[("png", mode, {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA")],
+    *[("bmp", mode, {}) for mode in ("1", "L", "P", "RGB")],
+    *[("ppm", mode, {}) for mode in ("1", "L", "RGB")],
+    *[("tga", mode, {}) for mode in ("L", "LA", "P", "RGB", "RGBA")],
+    *[("tga", mode, {"rle": True, "orientation": 1}) for mode in ("L", "P", "RGBA")],
+    *[("tiff", mode, {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA")],
+    *[("tiff", "RGB", {"compression": c}) for c in ("tiff_lzw", "tiff_deflate", "packbits", "jpeg")],
+    ("tiff", "1", {"compression": "group4"}),
+    ("tiff", "RGB", {"big_tiff": True}),
+    *[("webp", mode, {"lossless": x}) for mode in ("RGB", "RGBA") for x in (False, True)],
+    *[("jpeg", mode, {"progressive": x}) for mode in ("L", "RGB", "CMYK") for x in (False, True)],
+    *[("jpeg", "RGB", {"subsampling": s}) for s in ("4:4:4", "4:2:2")],
+    ("jpeg", "RGB", {"keep_rgb": True}),
+]
+
+
+@pytest.fixture(params=SAVED_BY_PILLOW, ids=lambda case: "-".join(map(str, case)))
+def saved(request, photo):
+    """A file whose name says nothing about its format."""
+    kind, mode, options = request.param
+    image = Image.fromarray(photo(channels=4 if "A" in mode else 3)).convert(mode)
+    image.save("picture.dat", kind, **options)
+    return Path("picture.dat")
+
+
+def test_reads_what_pillow_reads(pixkiln, difference, saved):
+    image = Image.open(saved)
+    assert difference(saved, image.convert("RGBA")) == 0
+    facts = pixkiln.json("info", saved)
+    assert (facts["width"], facts["height"]) == image.size
+    assert facts["color"].startswith("grey") == (image.mode in ("1", "L", "LA"))
+
+
+def test_a_truncated_file_is_reported(pixkiln, saved):
+    data = saved.read_bytes()
+    for size in (20, len(data) // 2, len(data) * 3 // 4):
+        saved.write_bytes(data[:size])
+        line = pixkiln.error("info", saved)
+        assert "picture.dat: " in line
+        assert "truncated" in line, size
+
+
+def test_damaged_bytes_never_crash(pixkiln, saved):
+    random = np.random.default_rng(1)
+    data = np.fromfile(saved, np.uint8)
+    for index in range(24):
+        damaged = data.copy()
+        places = random.integers(0, min(len(data), 200) if index % 2 else len(data), 3)
+        damaged[places] = random.integers(0, 256, 3)
+        damaged.tofile(f"{index}.bad")
+    Path("empty.bad").touch()
+    result = pixkiln("info", *Path().glob("*.bad"), "--json", "--max-pixels", "1M", status=1)
+    assert len(result.stdout.splitlines()) == 25
+    assert all(line.startswith(b"pixkiln: ") for line in result.stderr.splitlines())
+
+
+@pytest.mark.parametrize("extension", ["png", "tiff", "pnm"])
+@pytest.mark.parametrize("shape", [(9, 7), (9, 7, 3)])
+def test_sixteen_bits(difference, extension, shape):
+    pixels = np.random.default_rng(0).integers(0, 65536, shape, dtype=np.uint16)
+    cv2.imwrite(f"a.{extension}", pixels[..., ::-1] if len(shape) == 3 else pixels)
+    assert difference(f"a.{extension}", pixels) == 0
+
+
+def test_float_and_cmyk_tiff(difference, photo):
+    grey = photo(channels=1)
+    Image.fromarray(grey.astype(np.float32) / 255).save("float.tif")
+    assert difference("float.tif", grey) < 1e-6
+    Image.fromarray(photo()).convert("CMYK").save("cmyk.tif")
+    assert difference("cmyk.tif", photo()) == 0
+
+
+def test_bmp_with_alpha(difference, photo):
+    pixels = photo(channels=4)
+    cv2.imwrite("a.bmp", pixels[..., [2, 1, 0, 3]])
+    assert difference("a.bmp", pixels) == 0
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (b"P1\n# a comment\n3 1\n0 10", [[255, 0, 255]]),
+        (b"P2\r\n2 1\r\n# made by hand\r\n15\r\n1\t15\r\n", [[17, 255]]),
+        (b"P3 1 1 255 1 2 3", [[[1, 2, 3]]]),
+        (b"P5\r\n2 1\r\n255\r\n\x07\x08", [[7, 8]]),
+        (b"P5\n2 1\n255\n\n ", [[10, 32]]),
+        (b"P5\n2 1\n3\n\x01\x03", [[85, 255]]),
+    ],
+)
+def test_netpbm_spellings(difference, data, expected):
+    Path("a.pnm").write_bytes(data)
+    assert difference("a.pnm", np.uint8(expected)) == 0
+
+
+def huge_header(kind):
+    """A tiny file that claims 60000×60000 pixels."""
+    if kind == "ppm":
+        return b"P6 60000 60000 255\n"
+    Image.new("RGB", (3, 5)).save("small", kind)
+    data = bytearray(Path("small").read_bytes())
+    if kind == "png":
+        struct.pack_into(">II", data, 16, 60000, 60000)
+        struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
+    elif kind == "tiff":
+        for offset in (18, 30):
+            struct.pack_into("<I", data, offset, 60000)
+    elif kind == "jpeg":
+        struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, 60000, 60000)
+    else:
+        layout, offset = {"bmp": ("<II", 18), "tga": ("<HH", 12)}[kind]
+        struct.pack_into(layout, data, offset, 60000, 60000)
+    return bytes(data)
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "bmp", "ppm", "tga", "tiff"])
+def test_a_header_past_the_limit_is_refused(pixkiln, kind):
+    line = pixkiln.error("info", "-", input=huge_header(kind))
+    assert "60000×60000 is more than 1073741824 pixels; --max-pixels" in line
+
+
+@pytest.mark.parametrize("kind", ["png", "webp"])
+def test_the_limit_is_exact(pixkiln, kind):
+    Image.new("L", (40, 25)).save("a", kind)
+    pixkiln("info", "a", "--max-pixels", "1K")
+    assert "more than 999 pixels" in pixkiln.error("info", "a", "--max-pixels", 999)
+
+
+def test_other_files_are_named_for_what_they_are(pixkiln):
+    Image.new("P", (4, 4)).save("a.png", "gif")
+    assert "does not read GIF" in pixkiln.error("info", "a.png")
+    assert "the file is empty" in pixkiln.error("info", "-", input=b"")
+    assert "not an image" in pixkiln.error("info", "-", input=b"BMW is a make of car\n")
+    assert "not an image" in pixkiln.error("info", "/dev/zero")
+
+
+def test_info_shows_the_devices(pixkiln):
+    report = pixkiln.json("info", "--threads", 3)
+    assert report["cpu"]["threads"] == 3
+    assert report["cpu"]["instruction_set"] in ("avx512", "avx2", "neon", "portable")
+    assert report["version"].encode() in pixkiln("--version").stdout
