@@ -21,6 +21,13 @@ typedef enum pxk_subsampling {
     PXK_SUBSAMPLING_GREY = 7 /* luma only, which is what a grey image always gets */
 } pxk_subsampling;
 
+/* What the encoder's choices serve. Every tune writes standard JPEG. */
+typedef enum pxk_tune {
+    PXK_TUNE_NONE = 0,       /* libjpeg-turbo's bytes */
+    PXK_TUNE_PERCEPTUAL = 1, /* the smallest file for how it looks */
+    PXK_TUNE_PSNR = 2        /* the smallest file for its squared error */
+} pxk_tune;
+
 typedef enum pxk_density_unit {
     PXK_DENSITY_ASPECT = 0, /* the densities give only the pixels' shape */
     PXK_DENSITY_PER_INCH = 1,
@@ -55,7 +62,13 @@ typedef struct pxk_jpeg_options {
     const pxk_jpeg_metadata *metadata; /* default none */
     bool metadata_per_image;           /* `metadata` is an array with an entry for each image */
     bool optimize;                     /* Huffman tables made for the image: a few percent less */
-    uint8_t reserved[6];
+    bool progressive;                  /* several scans, coarse to fine; implies `optimize` */
+    bool baseline;                     /* one scan, also with a tune */
+    pxk_tune tune; /* a tune brings its own tables, and is progressive unless `baseline` */
+    /* Bytes that the whole file may take: it gets the best quality that fits, up to `quality` if
+     * that is given, or the call fails with PXK_ERROR_NO_FIT. Blocking calls only; default none. */
+    uint64_t max_size;
+    int32_t *chosen_quality; /* with `max_size`: NULL, or where to put each image's quality */
 } pxk_jpeg_options;
 #define PXK_JPEG_OPTIONS(...) PXK_OPTIONS(pxk_jpeg_options, __VA_ARGS__)
 
