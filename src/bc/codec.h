@@ -70,6 +70,14 @@ pxi_bc_gpu_function pxi_bc1_encode_gpu, pxi_bc1_decode_gpu;
 PXI_ISA_DECLARE(pxi_bc_cpu, pxi_bc4_cpu);
 pxi_bc_gpu_function pxi_bc4_encode_gpu, pxi_bc4_decode_gpu;
 
+/* BC6H */
+PXI_ISA_DECLARE(pxi_bc_cpu, pxi_bc6h_cpu);
+pxi_bc_gpu_function pxi_bc6h_encode_gpu, pxi_bc6h_decode_gpu;
+
+/* BC7 */
+PXI_ISA_DECLARE(pxi_bc_cpu, pxi_bc7_cpu);
+pxi_bc_gpu_function pxi_bc7_encode_gpu, pxi_bc7_decode_gpu;
+
 PXI_END_C
 
 #endif

@@ -23,7 +23,7 @@ static family family_of(const pxk_context *context, pxk_block_format format) {
         return FAMILY(context, pxi_bc1);
     if (format <= PXK_BLOCK_BC5S)
         return FAMILY(context, pxi_bc4);
-    return (family){0};
+    return pxi_bc_is_hdr(format) ? FAMILY(context, pxi_bc6h) : FAMILY(context, pxi_bc7);
 }
 
 double pxi_bc_cpu_seconds(pxk_block_format format, const pxi_bc_settings *settings,
@@ -131,9 +131,6 @@ static pxk_status run_on_gpu(pxi_call *call, pxi_bc_gpu_function *function, pxi_
 
 static pxk_status run_list(pxi_call *call, pxi_bc_list *list, const pxi_bc_settings *settings) {
     family codec = family_of(call->context, list->format);
-    if (!codec.cpu)
-        return pxi_fail(call->context, PXK_ERROR_UNSUPPORTED, "%s is not supported",
-                        pxk_block_format_name(list->format));
     list->only = list->images[0];
     if (call->gpu)
         return run_on_gpu(call, settings ? codec.encode_gpu : codec.decode_gpu, *list, settings);

@@ -1,0 +1,42 @@
+/* A BC7 block's texels, prepared for the search. */
+#ifndef PXI_BC_BC7_BLOCK_H
+#define PXI_BC_BC7_BLOCK_H
+
+#include "bc/bptc_line.h"
+
+typedef struct bc7_block {
+    bptc_texels texels;
+    vi inside;
+    vi opaque, clear; /* the texels whose alpha is 255, and 0 */
+    vf opaque_error;  /* of a mode without alpha */
+    bool with_alpha;  /* false only if no lane needs the fourth channel */
+} bc7_block;
+
+/* Whether any lane that runs in step with this one has the mask set. */
+PXI_BC_INLINE bool bc7_any_nearby(vm mask) {
+#ifdef __CUDA_ARCH__
+    return __any_sync(__activemask(), mask);
+#else
+    return vm_any(mask);
+#endif
+}
+
+BPTC_STAGE void bc7_prepare(const vi rgba[16], vi inside, const bptc_metric *metric,
+                            bc7_block *block) {
+    vi opaque = vi_splat(0), clear = vi_splat(0), shortfall = vi_splat(0);
+    BPTC_EACH_TEXEL(t) {
+        vi gap = ~rgba[t] >> 24 & 0xFF;
+        opaque |= vi_select(gap == 0, vi_splat(1 << t), vi_splat(0));
+        clear |= vi_select(gap == 255, vi_splat(1 << t), vi_splat(0));
+        shortfall += vi_select((inside & 1 << t) != 0, gap * gap, vi_splat(0));
+        BPTC_EACH(c, 4) { block->texels.at[t][c] = bptc_from_int(rgba[t] >> 8 * c & 0xFF); }
+    }
+    bptc_centre(&block->texels, metric, 4);
+    block->inside = inside;
+    block->opaque = opaque;
+    block->clear = clear;
+    block->opaque_error = bptc_from_int(shortfall) * (metric->scale[3] * metric->scale[3]);
+    block->with_alpha = bc7_any_nearby((opaque != 0xFFFF) & (clear != 0xFFFF));
+}
+
+#endif
