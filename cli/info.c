@@ -28,8 +28,11 @@ static void describe_gpus(cli_record *record) {
 static bool describe_devices(cli_task *task) {
     cli_record *record = &task->record;
     pxk_context_info cpu = PXK_CONTEXT_INFO();
-    pxk_context *context = cli_acquire(task, 0);
-    CLI_TRY(context && cli_release(task, pxk_context_get_info(context, &cpu)));
+    pxk_context *context;
+    if (pxk_context_create(&PXK_CONTEXT_OPTIONS(.threads = cli_common.threads), &context) != PXK_OK)
+        return cli_fail(task, "out of memory");
+    pxk_context_get_info(context, &cpu);
+    pxk_context_destroy(context);
     cli_put_string(record, "version", pxk_version());
     cli_put_object(record, "cpu");
     cli_put_string(record, "instruction_set", cpu.isa);

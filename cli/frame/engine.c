@@ -10,6 +10,7 @@
 
 #include "frame/options.h"
 
+#define BRIEF_SECONDS 0.001 /* over before threads have started */
 #define HEAVY_SECONDS 0.05
 #define CUDA_REPAID_SECONDS 0.6 /* twice its start-up, as the estimates are rough */
 
@@ -114,7 +115,8 @@ static cli_shared_context *take_shared(double cpu_seconds) {
     bool heavy = cpu_seconds > HEAVY_SECONDS;
     if (gpu_repays(cpu_seconds) && take_gpu(heavy))
         return &engine.gpu;
-    if (!heavy && !engine.alone && cli_common.device < PXK_DEVICE_CUDA)
+    bool one_core = engine.alone ? cpu_seconds < BRIEF_SECONDS : !heavy;
+    if (one_core && cli_common.device < PXK_DEVICE_CUDA)
         return NULL;
     pthread_mutex_lock(&engine.wide.lock);
     return &engine.wide;

@@ -8,9 +8,11 @@
 
 #include "frame/files.h"
 
-/* A larger file is mapped, so that a header past the limits is refused without reading the rest.
- * A smaller one is read, which turns a failing disk into an error where a map gives SIGBUS. */
+/* Mapping is faster than reading into new memory, and lets a header past the limits be refused
+ * without reading the rest. But a mapped file that shrinks ends the program, so a run of many files
+ * maps only huge ones. */
 #define MAP_THRESHOLD ((off_t)128 << 20)
+#define MAP_THRESHOLD_ALONE ((off_t)256 << 10)
 #define FIRST_CAPACITY ((size_t)1 << 20)
 
 bool cli_is_stream(const char *path) { return strcmp(path, "-") == 0; }
@@ -38,16 +40,16 @@ static bool fail_to_read(cli_task *task) {
 
 static void unmap(void *data, size_t size) { munmap(data, size); }
 
-/* The file lies over zero pages one byte longer, which supply the NUL. */
-static bool map_file(cli_task *task, int descriptor, size_t size, cli_bytes *file) {
+/* The file lies over zero pages one byte longer, which supply the NUL. NULL if it cannot. */
+static void *map_file(int descriptor, size_t size) {
     const int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_NORESERVE;
     void *data = mmap(NULL, size + 1, access, flags | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED)
-        return fail_to_read(task);
-    CLI_TRY(cli_adopt(task, data, size + 1, unmap));
-    cli_expect(task, size);
-    *file = (cli_bytes){data, size};
-    return mmap(data, size, access, flags | MAP_FIXED, descriptor, 0) == data || fail_to_read(task);
+        return NULL;
+    if (mmap(data, size, access, flags | MAP_FIXED, descriptor, 0) == data)
+        return data;
+    unmap(data, size + 1);
+    return NULL;
 }
 
 static bool grow(cli_task *task, cli_bytes *file, size_t capacity) {
@@ -88,9 +90,14 @@ static bool read_descriptor(cli_task *task, int descriptor, bool (*wanted)(cli_b
         return fail_to_read(task);
     if (!S_ISREG(status.st_mode))
         return read_to_end(task, descriptor, FIRST_CAPACITY, wanted, file);
-    if (status.st_size >= MAP_THRESHOLD && lseek(descriptor, 0, SEEK_CUR) == 0)
-        return map_file(task, descriptor, (size_t)status.st_size, file);
-    return read_to_end(task, descriptor, (size_t)status.st_size + 1, wanted, file);
+    size_t size = (size_t)status.st_size;
+    bool large = status.st_size >= (task->alone ? MAP_THRESHOLD_ALONE : MAP_THRESHOLD);
+    void *map = large && lseek(descriptor, 0, SEEK_CUR) == 0 ? map_file(descriptor, size) : NULL;
+    if (!map)
+        return read_to_end(task, descriptor, size + 1, wanted, file);
+    cli_expect(task, size);
+    *file = (cli_bytes){map, size};
+    return cli_adopt(task, map, size + 1, unmap);
 }
 
 bool cli_read_file_if(cli_task *task, const char *path, bool (*wanted)(cli_bytes head),

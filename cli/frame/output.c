@@ -30,6 +30,14 @@ static void on_signal(int number) {
     die_if_idle();
 }
 
+static void on_bus_error(int number) {
+    static const char line[] = "pixkiln: an input shrank, or its disk failed, while it was read\n";
+    (void)!write(STDERR_FILENO, line, sizeof line - 1);
+    for (on_signal(number); writers;)
+        sleep(1);
+    _exit(CLI_EXIT_FAILED);
+}
+
 static void stop_writing(void) {
     writers--;
     die_if_idle();
@@ -44,6 +52,7 @@ void cli_catch_signals(void) {
         if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(signals[i], &action, NULL);
     signal(SIGXFSZ, SIG_IGN);
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_bus_error}, NULL);
 }
 
 /* These functions return 0 or an errno value. */

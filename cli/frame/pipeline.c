@@ -42,6 +42,7 @@ static void run_entry(const pipeline *p, cli_worker *worker, const cli_entry *en
     task.subject = entry->input;
     task.output = entry->output;
     task.replaces_input = entry->replaces_input;
+    task.alone = p->plan.count == 1;
     cli_put_string(&task.record, "input", entry->input);
     cli_put_string(&task.record, "output", entry->output);
     if (entry->problem)
@@ -96,6 +97,7 @@ int cli_run_query(bool (*run)(cli_task *task), char *const *operands, size_t cou
         return CLI_EXIT_FAILED;
     cli_worker worker = {0};
     cli_task task = new_task(&worker, operands, count);
+    task.alone = true;
     run_task(&task, run);
     cli_report_messages(&task);
     bool failed = task.error[0];
@@ -104,6 +106,7 @@ int cli_run_query(bool (*run)(cli_task *task), char *const *operands, size_t cou
     else if (!failed)
         fputs(cli_record_text(&task.record), stdout);
     cli_task_end(&task);
+    pxk_context_destroy(worker.own);
     cli_engine_stop();
     return failed ? CLI_EXIT_FAILED : CLI_EXIT_OK;
 }

@@ -4,10 +4,12 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* A task that would take the total past the budget waits, unless it would run alone. */
 #define MEMORY_BUDGET ((uint64_t)1 << 30)
 #define LARGE_BLOCK ((uint64_t)16 << 20)
+#define HUGE_PAGE ((size_t)2 << 20)
 
 typedef struct cli_block {
     struct cli_block *next;
@@ -81,12 +83,20 @@ bool cli_adopt_buffer(cli_task *task, const pxk_buffer *buffer) {
     return !buffer->owned || cli_adopt(task, buffer->data, buffer->capacity, release_buffer);
 }
 
+/* Filling a large image page by page takes longer than encoding it. */
+static void ask_for_huge_pages(uint8_t *data, size_t size) {
+    size_t skipped = -(uintptr_t)data % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        madvise(data + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void *cli_alloc(cli_task *task, uint64_t size) {
     void *data = size < PTRDIFF_MAX ? malloc(CLI_MAX(size, 1)) : NULL;
     if (!data) {
         cli_fail(task, "out of memory (%.0f MB wanted)", (double)size / 1e6);
         return NULL;
     }
+    ask_for_huge_pages(data, size);
     cli_expect(task, size);
     return cli_adopt(task, data, size, release_heap) ? data : NULL;
 }

@@ -41,6 +41,7 @@ typedef struct cli_task {
     int warning_count;
     uint64_t bytes_read, bytes_written;
     bool replaces_input;
+    bool alone; /* the run has no other task */
     struct cli_block *blocks;
     uint64_t bytes_held;
     struct cli_worker *worker;
