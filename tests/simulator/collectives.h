@@ -105,8 +105,10 @@ template <typename T> inline void __stwb(T *address, sim_same<T> value) { *addre
 template <typename T>
 inline T surf2Dread(cudaSurfaceObject_t surface, int x_bytes, int y,
                     cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap) {
-    void *element = sim_surface_element(surface, sizeof(T), x_bytes, y, mode);
-    return element ? *static_cast<T *>(element) : T{};
+    T value{};
+    if (void *element = sim_surface_element(surface, sizeof(T), x_bytes, y, mode))
+        memcpy(&value, element, sizeof value);
+    return value;
 }
 template <typename T>
 inline void surf2Dread(T *value, cudaSurfaceObject_t surface, int x_bytes, int y,
@@ -117,7 +119,7 @@ template <typename T>
 inline void surf2Dwrite(T value, cudaSurfaceObject_t surface, int x_bytes, int y,
                         cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap) {
     if (void *element = sim_surface_element(surface, sizeof(T), x_bytes, y, mode))
-        *static_cast<T *>(element) = value;
+        memcpy(element, &value, sizeof value);
 }
 template <typename T> inline T tex2D(cudaTextureObject_t texture, float x, float y) {
     T texel;
