@@ -13,7 +13,7 @@
 #include "filter.h"
 #include "image.h"
 
-#define PXK_WARP_MAX_SIDE (1 << 24)
+#define PXK_WARP_MAX_SIDE (1 << 20)
 
 /* What the fourth channel of RGBA and BGRA is. */
 typedef enum pxk_alpha {

@@ -1,0 +1,99 @@
+/* Loading and storing one pixel, in linear memory or in a surface. */
+#ifndef PXI_WARP_PIXEL_CUH
+#define PXI_WARP_PIXEL_CUH
+
+#include "core/launch.cuh"
+#include "warp/pixel_math.h"
+
+#define DEVICE_INLINE static __device__ __forceinline__
+
+/* Tells the compiler what it cannot know of a pointer that was read from a job. */
+template <typename T> DEVICE_INLINE T *in_global_memory(T *pointer) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(pointer));
+#endif
+    return pointer;
+}
+
+template <int Bytes> struct unit_of;
+template <> struct unit_of<1> { using type = unsigned char; };
+template <> struct unit_of<2> { using type = unsigned short; };
+template <> struct unit_of<4> { using type = unsigned; };
+template <> struct unit_of<8> { using type = uint2; };
+template <> struct unit_of<16> { using type = uint4; };
+
+/* Moves `Bytes` between memory and words, in aligned accesses of `Unit` bytes. */
+template <int Bytes, int Unit> DEVICE_INLINE void load_units(const void *from, vi *words) {
+    PXI_UNROLL
+    for (int byte = 0; byte < Bytes; byte += Unit) {
+        auto unit = static_cast<const typename unit_of<Unit>::type *>(from)[byte / Unit];
+        if constexpr (Unit >= 4)
+            memcpy(words + byte / 4, &unit, Unit);
+        else
+            words[byte / 4] = byte % 4 ? words[byte / 4] | (vi)((vu)unit << byte % 4 * 8) : unit;
+    }
+}
+
+template <int Bytes, int Unit> DEVICE_INLINE void store_units(void *to, const vi *words) {
+    PXI_UNROLL
+    for (int byte = 0; byte < Bytes; byte += Unit) {
+        typename unit_of<Unit>::type unit;
+        if constexpr (Unit >= 4)
+            memcpy(&unit, words + byte / 4, Unit);
+        else
+            unit = (decltype(unit))(words[byte / 4] >> byte % 4 * 8);
+        static_cast<decltype(unit) *>(to)[byte / Unit] = unit;
+    }
+}
+
+template <int SampleBytes, int Channels> struct pixels {
+    static constexpr int bytes = SampleBytes * Channels;
+    static constexpr int unit = bytes & -bytes; /* the widest access that can suit every pixel */
+    using whole = typename unit_of<unit>::type;
+
+    DEVICE_INLINE pixel_format format() { return {SampleBytes, Channels}; }
+
+    DEVICE_INLINE bool is_aligned(const pxi_plane &plane) {
+        return unit == SampleBytes || ((uintptr_t)plane.data | (uintptr_t)plane.pitch) % unit == 0;
+    }
+
+    DEVICE_INLINE void load(const pxi_plane &plane, int x, int y, vi *words) {
+        const uint8_t *from = plane.data + y * plane.pitch + x * bytes;
+        if (Channels != 3 && !plane.data) {
+            whole texel = surf2Dread<whole>(plane.object, x * bytes, y);
+            load_units<unit, unit>(&texel, words);
+        } else if (is_aligned(plane)) {
+            load_units<bytes, unit>(in_global_memory(from), words);
+        } else {
+            load_units<bytes, SampleBytes>(in_global_memory(from), words);
+        }
+    }
+
+    /* `x` and `y` come from pxi_border_index(). */
+    DEVICE_INLINE void load_or_fill(const pxi_pair &pair, int x, int y, vi *words) {
+        if ((x | y) >= 0)
+            load(pair.from, x, y, words);
+        else
+            load_units<PXI_ROUND_UP(bytes, 4), 4>(pair.fill, words);
+    }
+
+    DEVICE_INLINE void store(const pxi_plane &plane, int x, int y, const vi *words) {
+        uint8_t *to = plane.data + y * plane.pitch + x * bytes;
+        if (Channels != 3 && !plane.data) {
+            whole texel;
+            store_units<unit, unit>(&texel, words);
+            surf2Dwrite(texel, plane.object, x * bytes, y);
+        } else if (is_aligned(plane)) {
+            store_units<bytes, unit>(in_global_memory(to), words);
+        } else {
+            store_units<bytes, SampleBytes>(in_global_memory(to), words);
+        }
+    }
+};
+
+/* A block's job, among jobs whose tasks are the blocks of the grid. */
+template <typename Job> DEVICE_INLINE const Job *find_job(const Job *jobs, uint32_t count) {
+    return static_cast<const Job *>(pxi_find_job(jobs, sizeof(Job), count, blockIdx.x));
+}
+
+#endif

@@ -1,0 +1,158 @@
+/* pxk_resize: a job for each plane, and the CPU's threads. */
+#include "warp/resize.h"
+
+#include "core/image.h"
+
+/* On one core, for each byte of input and output, with the bilinear filter. */
+#define SECONDS_PER_BYTE 0.1e-9
+
+typedef struct cpu_work {
+    const resize_kernels *kernels;
+    const resize_job *jobs;
+    uint32_t count;
+    char *scratch;
+    size_t scratch_bytes;
+    bool scratch_by_task;
+} cpu_work;
+
+/* An axis of the same sizes as the job before it shares that job's table. */
+static bool shares_tables(const resize_job *jobs, size_t i) {
+    return i > 0 &&
+           !memcmp(&jobs[i].axes[ACROSS].axis, &jobs[i - 1].axes[ACROSS].axis, sizeof(pxi_axis)) &&
+           !memcmp(&jobs[i].axes[DOWN].axis, &jobs[i - 1].axes[DOWN].axis, sizeof(pxi_axis));
+}
+
+static void fill_tables(void *shared, size_t index, int worker) {
+    (void)worker;
+    const cpu_work *work = shared;
+    const resize_axis *axes = work->jobs[index].axes;
+    if (!shares_tables(work->jobs, index))
+        for (int32_t entry = 0; entry < axes[ACROSS].axis.period + axes[DOWN].axis.period; entry++)
+            resize_fill_entry(axes, entry);
+}
+
+static void resize_band(void *shared, size_t index, int worker) {
+    const cpu_work *work = shared;
+    const resize_job *job = pxi_find_job(work->jobs, sizeof *job, work->count, (int64_t)index);
+    int32_t top = (int32_t)((int64_t)index - job->first_task) * work->kernels->band_rows;
+    size_t slot = work->scratch_by_task ? index : (size_t)worker;
+    work->kernels->resize_band(job, top, work->scratch + slot * work->scratch_bytes);
+}
+
+/* Does as many of the jobs as have room for their tables, and at least one. */
+static pxk_status resize_some(pxi_call *call, resize_job *jobs, size_t count, size_t *done) {
+    cpu_work work = {.kernels = PXI_ISA_PICK(call->context, pxi_resize_kernels), .jobs = jobs};
+    size_t tasks = 0, bytes = 0, room = pxi_room(call) / 2;
+    for (; work.count < count && (!work.count || bytes < room); work.count++) {
+        resize_job *job = &jobs[work.count];
+        if (!shares_tables(jobs, work.count))
+            bytes += resize_table_bytes(&job->axes[ACROSS]) + resize_table_bytes(&job->axes[DOWN]);
+        work.scratch_bytes = PXI_MAX(work.scratch_bytes, work.kernels->scratch_bytes(job));
+        job->first_task = (int64_t)tasks;
+        tasks += (size_t)PXI_CEIL_DIV(job->pair.to.height, work.kernels->band_rows);
+    }
+    char *tables;
+    size_t slots = PXI_MIN(tasks, (size_t)call->context->threads);
+    work.scratch_by_task = slots == tasks;
+    PXI_TRY(pxi_alloc_host(call, bytes, &tables));
+    PXI_TRY(pxi_alloc_host(call, slots * work.scratch_bytes, &work.scratch));
+    for (size_t i = 0; i < work.count; i++)
+        if (shares_tables(jobs, i))
+            memcpy(jobs[i].axes, jobs[i - 1].axes, sizeof jobs[i].axes);
+        else
+            tables = resize_place_tables(jobs[i].axes, tables);
+    pxi_parallel_for(call->context, work.count, fill_tables, &work);
+    pxi_parallel_for(call->context, tasks, resize_band, &work);
+    *done += work.count;
+    return PXK_OK;
+}
+
+static pxk_status run_jobs(pxi_call *call, resize_job *jobs, size_t count) {
+    if (call->gpu)
+        return PXI_IF_CUDA(pxi_resize_gpu(call, jobs, count));
+    pxi_mark mark = pxi_get_mark(call);
+    for (size_t done = 0; done < count; pxi_release(call, mark))
+        PXI_TRY(resize_some(call, jobs + done, count - done, &done));
+    return PXK_OK;
+}
+
+static resize_axis axis_between(pxk_filter filter, int32_t source, int32_t target) {
+    pxi_axis axis = pxi_axis_make(filter, source, target);
+    return (resize_axis){.axis = axis, .advance = source / (target / axis.period)};
+}
+
+static resize_job job_for(pxi_pair pair, pxk_filter filter) {
+    pair.weigh_by_alpha &= pair.from.width != pair.to.width || pair.from.height != pair.to.height;
+    return (resize_job){.pair = pair,
+                        .axes = {axis_between(filter, pair.from.width, pair.to.width),
+                                 axis_between(filter, pair.from.height, pair.to.height)},
+                        .rows = pair.to.height};
+}
+
+/* Columns go first, which would make a wide strip that becomes a tall one a huge square midway. */
+static bool must_narrow_first(const pxi_pair *pair) {
+    return pair->from.width > 8 * pair->to.width && pair->to.height > 8 * pair->from.height &&
+           (int64_t)pair->from.width * pair->to.height > 1 << 22;
+}
+
+static pxk_status resize_in_two_steps(pxi_call *call, const pxi_pair *pair, pxk_filter filter) {
+    pxi_mark mark = pxi_get_mark(call);
+    pxi_plane narrow = {.pitch = (int64_t)pair->to.width * pixel_bytes(pair->format),
+                        .width = pair->to.width,
+                        .height = pair->from.height};
+    PXI_TRY(pxi_alloc(call, (size_t)(narrow.pitch * narrow.height), &narrow.data));
+    pxi_pair steps[] = {*pair, *pair};
+    steps[0].to = steps[1].from = narrow;
+    for (int i = 0; i < 2; i++) {
+        resize_job job = job_for(steps[i], filter);
+        PXI_TRY(run_jobs(call, &job, 1));
+    }
+    pxi_release(call, mark);
+    return PXK_OK;
+}
+
+static pxk_status resize_slice(pxi_call *call, const pxk_image *inputs, const pxk_image *outputs,
+                               size_t first, size_t count, void *shared) {
+    (void)first;
+    const pxi_sampling *sampling = shared;
+    resize_job *jobs;
+    size_t job_count = 0;
+    PXI_TRY(pxi_alloc_host(call, 3 * count * sizeof *jobs, &jobs));
+    for (size_t i = 0; i < count; i++)
+        for (int plane = 0; plane < pxi_plane_count(inputs[i].layout); plane++) {
+            pxi_pair pair;
+            PXI_TRY(pxi_open_pair(call, &inputs[i], &outputs[i], plane, sampling, &pair));
+            if (must_narrow_first(&pair))
+                PXI_TRY(resize_in_two_steps(call, &pair, sampling->filter));
+            else
+                jobs[job_count++] = job_for(pair, sampling->filter);
+        }
+    return run_jobs(call, jobs, job_count);
+}
+
+static pxk_status resize(pxk_context *context, const pxk_resize_options *given, pxi_batch batch) {
+    pxk_resize_options options;
+    PXI_TRY(pxi_read_options(context, given, &options, sizeof options));
+    pxi_sampling sampling = {options.filter ? options.filter : PXK_FILTER_BILINEAR,
+                             options.border ? options.border : PXK_BORDER_CLAMP, options.alpha,
+                             options.fill, false};
+    batch.sampling = &sampling;
+    PXI_TRY(pxi_check_batch(context, &batch));
+    batch.work.cpu_seconds = SECONDS_PER_BYTE * (double)batch.work.host_bytes;
+    return pxi_run_batch(context, &batch, resize_slice, &sampling);
+}
+
+pxk_status pxk_resize(pxk_context *context, const pxk_image *input,
+                      const pxk_resize_options *options, const pxk_image *output) {
+    return pxk_resize_batch(context, input, 1, options, output);
+}
+
+pxk_status pxk_resize_batch(pxk_context *context, const pxk_image *inputs, size_t count,
+                            const pxk_resize_options *options, const pxk_image *outputs) {
+    return resize(context, options, pxi_batch_of(inputs, count, outputs, false));
+}
+
+pxk_status pxk_resize_async(pxk_context *context, const pxk_image *inputs, size_t count,
+                            const pxk_resize_options *options, const pxk_image *outputs) {
+    return resize(context, options, pxi_batch_of(inputs, count, outputs, true));
+}

@@ -1,0 +1,94 @@
+/* Between the planning of a resize and its back ends.
+ *
+ * Both filter down the columns first, into floats that are multiplied by alpha if it weighs, and
+ * then along the rows. Each sum starts from zero and takes its taps in order, by fused steps. */
+#ifndef PXI_WARP_RESIZE_H
+#define PXI_WARP_RESIZE_H
+
+#include "filter/axis.h"
+#include "warp/pair.h"
+
+/* An axis and its table, which has an entry for each phase of its period. */
+typedef struct resize_axis {
+    pxi_axis axis;
+    int32_t advance; /* source pixels in a period */
+    int32_t *firsts;
+    float *weights;
+} resize_axis;
+
+typedef struct resize_taps {
+    int32_t first;
+    const float *weights;
+} resize_taps;
+
+PXI_INLINE size_t resize_table_bytes(const resize_axis *along) {
+    return sizeof(float) * (size_t)along->axis.period * (size_t)(along->axis.taps + 1);
+}
+
+/* Puts both axes' tables at `memory`, and returns their end. */
+PXI_INLINE char *resize_place_tables(resize_axis *axes, char *memory) {
+    for (int i = 0; i < 2; i++) {
+        axes[i].firsts = (int32_t *)memory;
+        axes[i].weights = (float *)memory + axes[i].axis.period;
+        memory += resize_table_bytes(&axes[i]);
+    }
+    return memory;
+}
+
+/* Entries count through the first axis's table and then the second's. */
+PXI_INLINE void resize_fill_entry(const resize_axis *axes, int32_t entry) {
+    bool second = entry >= axes[0].axis.period;
+    const resize_axis along = axes[second];
+    int32_t phase = second ? entry - axes[0].axis.period : entry;
+    if (phase >= along.axis.period)
+        return;
+    along.firsts[phase] = pxi_axis_first(&along.axis, phase);
+    pxi_axis_weights(&along.axis, phase, along.weights + (size_t)phase * (size_t)along.axis.taps,
+                     1);
+}
+
+PXI_INLINE resize_taps resize_taps_of(const resize_axis *along, int32_t i) {
+    uint32_t periods = (uint32_t)i / (uint32_t)along->axis.period;
+    uint32_t phase = (uint32_t)i - periods * (uint32_t)along->axis.period;
+    resize_taps taps = {along->firsts[phase] + (int32_t)periods * along->advance,
+                        along->weights + (size_t)phase * (size_t)along->axis.taps};
+    return taps;
+}
+
+enum { ACROSS, DOWN };
+
+/* One plane, or on the GPU a band of its output rows. */
+typedef struct resize_job {
+    int64_t first_task;
+    pxi_pair pair;
+    resize_axis axes[2];
+    int32_t top, rows;
+    float *filtered; /* GPU: the band's rows at the input's width */
+} resize_job;
+
+/* A GPU task is a block for this many table entries, or for a tile of pixels. */
+enum { RESIZE_THREADS = 256, RESIZE_TILE_WIDTH = 64, RESIZE_TILE_HEIGHT = 16 };
+typedef enum resize_stage {
+    RESIZE_TABLES,
+    RESIZE_COLUMNS,
+    RESIZE_ROWS,
+    RESIZE_STAGES
+} resize_stage;
+
+PXI_BEGIN_C
+
+typedef struct resize_kernels {
+    int32_t band_rows;
+    size_t (*scratch_bytes)(const resize_job *job);
+    void (*resize_band)(const resize_job *job, int32_t top, void *scratch);
+} resize_kernels;
+PXI_ISA_DECLARE(resize_kernels, pxi_resize_kernels);
+
+pxk_status pxi_resize_gpu(pxi_call *call, const resize_job *jobs, size_t count);
+
+pxk_status pxi_resize_launch(pxi_call *call, resize_stage stage, const resize_job *jobs,
+                             uint32_t count, uint32_t tasks);
+
+PXI_END_C
+
+#endif

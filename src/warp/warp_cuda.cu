@@ -1,0 +1,305 @@
+/* Warping on the GPU. A block makes one tile of the output. It first copies the box around the
+ * tile's taps to shared memory, with the border applied, in whole 16-byte chunks where it can. So
+ * device memory is read along its rows at any angle, and the loop over pixels has no special case.
+ */
+#include "warp/pixel.cuh"
+#include "warp/warp_math.h"
+
+/* A warp covers 16×2 pixels: a slanted line of 32 would hit the same banks more often. */
+constexpr int WARP_WIDTH = 16;
+
+struct tile {
+    int left, top, width, height; /* in the output */
+    float cell_x, cell_y;         /* of its first pixel in its cell */
+    cell_axis x, y;
+    tap_range columns, rows; /* the box */
+};
+
+DEVICE_INLINE tile find_tile(const warp_job *job, int taps) {
+    unsigned index = blockIdx.x - (unsigned)job->first_task, across = job->tiles_across;
+    tile t;
+    t.left = (int)(index % across) * job->tile_side;
+    t.top = (int)(index / across) * job->tile_side;
+    t.width = min(job->tile_side, job->pair.to.width - t.left);
+    t.height = min(job->tile_side, job->pair.to.height - t.top);
+    t.cell_x = (float)(t.left & (WARP_CELL - 1));
+    t.cell_y = (float)(t.top & (WARP_CELL - 1));
+    t.x = map_cell(job->matrix, taps, t.left & -WARP_CELL, t.top & -WARP_CELL);
+    t.y = map_cell(job->matrix + 3, taps, t.left & -WARP_CELL, t.top & -WARP_CELL);
+    float right = t.cell_x + (float)(t.width - 1), bottom = t.cell_y + (float)(t.height - 1);
+    t.columns = taps_of(t.x, taps, t.cell_x, t.cell_y, right, bottom);
+    t.rows = taps_of(t.y, taps, t.cell_x, t.cell_y, right, bottom);
+    return t;
+}
+
+/* Calls `make(x, y, pixel)` for the thread's pixels, by their place in the cell, and stores them.
+ */
+template <typename Pixels, typename Make>
+DEVICE_INLINE void make_pixels(const warp_job *job, const tile &t, Make make) {
+    const pxi_plane to = job->pair.to;
+    int side = job->tile_side, rows = 32 / WARP_WIDTH, thread = (int)threadIdx.x;
+    int shift = 31 - __clz(side), step = (int)blockDim.x >> shift;
+    int x = thread % WARP_WIDTH + (thread / 32 * WARP_WIDTH & (side - 1));
+    int y = thread % 32 / WARP_WIDTH + (thread / 32 * WARP_WIDTH >> shift) * rows;
+    float cell_x = t.cell_x + (float)x, cell_y = t.cell_y + (float)y;
+    if (x >= t.width)
+        return;
+#pragma unroll 1
+    for (y += t.top; y < t.top + t.height; y += step, cell_y += (float)step) {
+        vi pixel[4];
+        make(cell_x, cell_y, pixel);
+        Pixels::store(to, t.left + x, y, pixel);
+    }
+}
+
+/* The band of the box that lies between two opposite sides of the slanted tile. At 45° half of the
+ * box is outside the two bands, and is not loaded. */
+struct band {
+    float per_column, per_row, offset, reach;
+
+    /* For runs of `width` pixels; `run` and `rise` are a step along the sides. */
+    __device__ band(const tile &t, int taps, float width, float run, float rise, int side) {
+        float x = t.cell_x + 0.5F * (float)(t.width - 1),
+              y = t.cell_y + 0.5F * (float)(t.height - 1);
+        float middle = 0.5F * (float)taps - 1, radius = 0.5F * (float)taps + 0.125F;
+        float column = t.x.across * x + t.x.down * y + t.x.offset + middle +
+                       (float)(t.x.whole - t.columns.low) - 0.5F * (width - 1);
+        float row =
+            t.y.across * x + t.y.down * y + t.y.offset + middle + (float)(t.y.whole - t.rows.low);
+        float area = fabsf(t.x.across * t.y.down - t.x.down * t.y.across);
+        per_column = rise;
+        per_row = -run;
+        offset = run * row - rise * column;
+        reach = area * 0.5F * (float)(side - 1) + fabsf(rise) * (radius + 0.5F * (width - 1)) +
+                fabsf(run) * radius;
+    }
+
+    __device__ bool meets(float column, float row) const {
+        return fabsf(fmaf(per_row, row, fmaf(per_column, column, offset))) <= reach;
+    }
+};
+
+DEVICE_INLINE void start_chunk_copy(uint8_t *to, const uint8_t *from) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile(
+        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((unsigned)__cvta_generic_to_shared(to)),
+        "l"(from)
+        : "memory");
+#else
+    *reinterpret_cast<uint4 *>(to) = *reinterpret_cast<const uint4 *>(from);
+#endif
+}
+
+DEVICE_INLINE void finish_chunk_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+/* The threads as rows of `width`, or of all of them if that is fewer. */
+struct thread_grid {
+    int x, y, width, height;
+
+    __device__ explicit thread_grid(int wanted) {
+        width = min(wanted, (int)blockDim.x);
+        height = (int)(blockDim.x / (unsigned)width);
+        y = (int)(threadIdx.x / (unsigned)width);
+        x = y < height ? (int)threadIdx.x - y * width : wanted;
+    }
+};
+
+/* A rectangle of the box: the right and bottom ends are not part of it. */
+struct part {
+    int left, top, right, bottom;
+};
+
+/* Loads the part of the box that is whole chunks within the image, and returns it. */
+DEVICE_INLINE part load_chunks(const pxi_plane from, const tile &t, int bytes, int taps,
+                               uint8_t *box, int pitch) {
+    int group = pixels_per_group(bytes);
+    part p = {max(t.columns.low, 0) - t.columns.low, max(t.rows.low, 0) - t.rows.low,
+              (min(t.columns.high + group, from.width) & -group) - t.columns.low,
+              min(t.rows.high + 1, from.height) - t.rows.low};
+    if (((uintptr_t)from.data | (uintptr_t)from.pitch) % 16 || p.left >= p.right ||
+        p.top >= p.bottom)
+        return {0, 0, 0, 0};
+    float width = bytes % 3 ? (float)(16 / bytes) : 16.0F / (float)bytes + 2;
+    band one(t, taps, width, t.x.down, t.y.down, t.width);
+    band two(t, taps, width, t.x.across, t.y.across, t.height);
+    thread_grid grid((p.right - p.left) * bytes / 16);
+    for (int x = p.left * bytes + 16 * grid.x; x < p.right * bytes; x += 16 * grid.width) {
+        float column = (float)x * (1.0F / (float)bytes) - (bytes % 3 ? 0 : 1);
+        int y = p.top + grid.y, byte = t.columns.low * bytes + x;
+        auto is_needed = [&](int row) {
+            return row < p.bottom && one.meets(column, (float)row) && two.meets(column, (float)row);
+        };
+        if (from.data) {
+            const uint8_t *chunk = from.data + (t.rows.low + y) * from.pitch + byte;
+#pragma unroll 1
+            for (; y < p.bottom; y += grid.height, chunk += grid.height * from.pitch)
+                if (is_needed(y))
+                    start_chunk_copy(box + y * pitch + x, chunk);
+        }
+#pragma unroll 1
+        for (; bytes % 3 && y < p.bottom; y += 4 * grid.height) {
+            uint4 chunks[4] = {};
+            PXI_UNROLL
+            for (int k = 0; k < 4; k++)
+                if (is_needed(y + k * grid.height))
+                    chunks[k] =
+                        surf2Dread<uint4>(from.object, byte, t.rows.low + y + k * grid.height);
+            PXI_UNROLL
+            for (int k = 0; k < 4; k++)
+                if (y + k * grid.height < p.bottom)
+                    *reinterpret_cast<uint4 *>(box + (y + k * grid.height) * pitch + x) = chunks[k];
+        }
+    }
+    return p;
+}
+
+/* Loads a rectangle of source pixels one by one, but for a part that is there already. The loads of
+ * four rows are in flight together. */
+template <typename Pixels>
+static __device__ __attribute__((noinline)) void
+load_pixels(const pxi_pair *shared_pair, tap_range columns, tap_range rows, part done, int pitch) {
+    const pxi_pair pair = *in_global_memory(shared_pair);
+    uint8_t *box = pxi_dynamic_shared<uint8_t>();
+    int width = columns.high - columns.low + 1, height = rows.high - rows.low + 1;
+    thread_grid grid(width);
+    for (int x = grid.x; x < width; x += grid.width) {
+        int column = pxi_border_index(pair.border, columns.low + x, pair.from.width);
+        bool crosses = x >= done.left && x < done.right;
+        int gap = crosses ? done.bottom - done.top : 0, count = height - gap;
+#pragma unroll 1
+        for (int first = grid.y; first < count; first += 4 * grid.height) {
+            vi loaded[4][4];
+            int y[4];
+            PXI_UNROLL
+            for (int k = 0; k < 4; k++) {
+                y[k] = min(first + k * grid.height, count - 1);
+                y[k] += y[k] < done.top ? 0 : gap;
+                int row = pxi_border_index(pair.border, rows.low + y[k], pair.from.height);
+                Pixels::load_or_fill(pair, column, row, loaded[k]);
+            }
+            PXI_UNROLL
+            for (int k = 0; k < 4; k++)
+                if (first + k * grid.height < count)
+                    store_units<Pixels::bytes, Pixels::unit>(box + y[k] * pitch + x * Pixels::bytes,
+                                                             loaded[k]);
+        }
+    }
+}
+
+/* A warp that shrinks a lot uses few pixels of a huge box, so each thread loads just its taps. */
+template <typename Pixels>
+static __device__ __attribute__((noinline)) void
+load_taps(const pxi_pair *shared_pair, int taps, int left, int top, int place, int pitch) {
+    const pxi_pair &pair = *in_global_memory(shared_pair);
+#pragma unroll 1
+    for (int x = 0; x < taps; x++) {
+        int column = pxi_border_index(pair.border, left + x, pair.from.width);
+#pragma unroll 1
+        for (int y = 0; y < taps; y++) {
+            vi pixel[4];
+            Pixels::load_or_fill(pair, column,
+                                 pxi_border_index(pair.border, top + y, pair.from.height), pixel);
+            store_units<Pixels::bytes, Pixels::unit>(
+                pxi_dynamic_shared<uint8_t>() + place + y * pitch + x * Pixels::bytes, pixel);
+        }
+    }
+}
+
+/* Pixels that are not whole words are read as aligned words and shifted into place. */
+template <typename Pixels, int Taps>
+DEVICE_INLINE void read_patch(int place, int pitch, patch *source) {
+    constexpr int bytes = Taps * Pixels::bytes, words = (bytes + 3) / 4;
+    PXI_UNROLL
+    for (int y = 0; y < Taps; y++) {
+        const uint8_t *row = pxi_dynamic_shared<uint8_t>() + y * pitch;
+        if constexpr (Pixels::unit >= 4 || Taps == 1) {
+            load_units<bytes, Pixels::unit>(row + place, source->rows[y]);
+        } else {
+            vi aligned[words + 1] = {};
+            load_units<PXI_ROUND_UP(bytes + 4 - Pixels::unit, 4), 4>(row + (place & -4), aligned);
+            PXI_UNROLL
+            for (int i = 0; i < words; i++)
+                source->rows[y][i] = (vi)__funnelshift_r(aligned[i], aligned[i + 1], 8 * (vu)place);
+        }
+    }
+}
+
+template <typename Pixels, int Taps>
+static __global__ void __launch_bounds__(256)
+    warp(const warp_job *__restrict__ jobs, uint32_t count) {
+    constexpr int bytes = Pixels::bytes;
+    const warp_job *job = find_job(jobs, count);
+    const pxi_pair *pair = &job->pair;
+    tile t = find_tile(job, Taps);
+    if (sees_only_fill(pair, t.columns, t.rows)) {
+        vi fill[4];
+        load_units<16, 4>(pair->fill, fill);
+        make_pixels<Pixels>(job, t,
+                            [&](float, float, vi *pixel) { load_units<16, 4>(fill, pixel); });
+        return;
+    }
+    bool boxed = job->box_pitch, weigh_by_alpha = pair->weigh_by_alpha;
+    int pitch = boxed ? job->box_pitch : PXI_ROUND_UP(Taps * bytes, 4), origin = 0;
+    if (boxed) {
+        t.columns.low &= -pixels_per_group(bytes);
+        part done = load_chunks(pair->from, t, bytes, Taps, pxi_dynamic_shared<uint8_t>(), pitch);
+        if (done.left > 0 || done.top > 0 || t.columns.low + done.right <= t.columns.high ||
+            t.rows.low + done.bottom <= t.rows.high)
+            load_pixels<Pixels>(pair, t.columns, t.rows, done, pitch);
+        origin = (t.y.whole - t.rows.low) * pitch + (t.x.whole - t.columns.low) * bytes;
+        finish_chunk_copies();
+        __syncthreads();
+    }
+    make_pixels<Pixels>(job, t, [&](float x, float y, vi *pixel) {
+        float x_fraction, y_fraction;
+        int column = locate(t.x, x, y, &x_fraction), row = locate(t.y, x, y, &y_fraction);
+        int place = boxed ? origin + row * pitch + column * bytes
+                          : (int)threadIdx.x * patch_bytes(bytes, Taps);
+        if (!boxed)
+            load_taps<Pixels>(pair, Taps, t.x.whole + column, t.y.whole + row, place, pitch);
+        patch source;
+        read_patch<Pixels, Taps>(place, pitch, &source);
+        blend(Pixels::format(), Taps, weigh_by_alpha, &source, x_fraction, y_fraction, pixel);
+    });
+}
+
+/* A source position with pixel centres at the halves. */
+DEVICE_INLINE float centre_of(cell_axis axis, float x, float y) {
+    return position_of(axis, x, y) + ((float)axis.whole + 0.5F);
+}
+
+/* The texture has coordinates, and for integers also values, of 0 to 1. */
+template <typename Pixels>
+static __global__ void warp_texture(const warp_job *__restrict__ jobs, uint32_t count) {
+    const warp_job *job = find_job(jobs, count);
+    const pxi_plane from = job->pair.from;
+    tile t = find_tile(job, 2);
+    float x_scale = 1 / (float)from.width, y_scale = 1 / (float)from.height;
+    make_pixels<Pixels>(job, t, [&](float x, float y, vi *pixel) {
+        float4 texel = tex2D<float4>(from.object, centre_of(t.x, x, y) * x_scale,
+                                     centre_of(t.y, x, y) * y_scale);
+        pixel_format format = Pixels::format();
+        float scale = format.sample_bytes == 4 ? 1 : largest_sample(format.sample_bytes);
+        float values[] = {texel.x * scale, texel.y * scale, texel.z * scale, texel.w * scale};
+        pack_pixel(format, values, pixel);
+    });
+}
+
+#define LIST_FORMAT(bytes, channels)                                     \
+    {warp<pixels<bytes, channels>, 1>, warp<pixels<bytes, channels>, 2>, \
+     warp<pixels<bytes, channels>, 4>,                                   \
+     channels == 3 ? nullptr : warp_texture<pixels<bytes, channels == 3 ? 4 : channels>>},
+
+pxk_status pxi_warp_launch(pxi_call *call, const warp_job *like, bool texture_filter,
+                           const warp_job *jobs, uint32_t count, uint32_t tasks,
+                           uint32_t shared_bytes) {
+    static void (*const kernels[][4])(const warp_job *, uint32_t) = {FOR_EACH_FORMAT(LIST_FORMAT)};
+    pixel_format format = like->pair.format;
+    unsigned threads = warp_threads(pixel_bytes(format));
+    return pxi_launch(call, kernels[format_index(format)][texture_filter ? 3 : like->taps / 2],
+                      {tasks, threads, shared_bytes}, jobs, count);
+}

@@ -1,0 +1,6 @@
+add_library(warp_test_support OBJECT support.c)
+target_link_libraries(warp_test_support PUBLIC pixkiln_harness)
+pixkiln_test(warp SOURCES test_warp.c LIBRARIES warp_test_support)
+pixkiln_test(warp_errors SOURCES test_errors.c LIBRARIES warp_test_support)
+pixkiln_test(resize SOURCES test_resize.c LIBRARIES warp_test_support)
+pixkiln_test(surfaces GPU_ONLY SOURCES test_surfaces.c LIBRARIES warp_test_support)
