@@ -1,0 +1,1 @@
+pixkiln_bench(transforms SOURCES bench_transforms.c)
