@@ -31,7 +31,8 @@ PXI_BEGIN_C
 pxk_status pxi_bc_read_options(pxk_context *context, const pxk_blocks_options *options,
                                pxi_bc_settings *settings);
 
-/* pxi_check_image(), and that blocks can be made from or decoded to such an image. */
+/* As pxi_check_shape() and pxi_check_image(), and that blocks can be made from or decoded to it. */
+pxk_status pxi_bc_check_shape(pxk_context *context, const pxk_image *image);
 pxk_status pxi_bc_check_image(pxk_context *context, const pxk_image *given, pxk_image *image);
 
 /* For pxi_work: roughly the time one core takes to encode, or without `settings` to decode. */

@@ -50,8 +50,8 @@ pxk_status pxi_bc_read_options(pxk_context *context, const pxk_blocks_options *g
     return PXK_OK;
 }
 
-pxk_status pxi_bc_check_image(pxk_context *context, const pxk_image *given, pxk_image *image) {
-    PXI_TRY(pxi_check_image(context, given, image));
+pxk_status pxi_bc_check_shape(pxk_context *context, const pxk_image *image) {
+    PXI_TRY(pxi_check_shape(context, image));
     if (pxi_is_ycbcr(image->layout))
         return pxi_fail(context, PXK_ERROR_UNSUPPORTED,
                         "blocks hold RGB, not %s; convert the image first",
@@ -66,6 +66,11 @@ pxk_status pxi_bc_check_image(pxk_context *context, const pxk_image *given, pxk_
                         " is too large for blocks (at most %d pixels a side)",
                         image->width, image->height, PXK_BLOCKS_MAX_SIDE);
     return PXK_OK;
+}
+
+pxk_status pxi_bc_check_image(pxk_context *context, const pxk_image *given, pxk_image *image) {
+    PXI_TRY(pxi_check_image(context, given, image));
+    return pxi_bc_check_shape(context, image);
 }
 
 /* Checks the blocks of a checked image, and describes them as an image that can be staged. */

@@ -62,6 +62,9 @@ typedef struct pxi_bc_cpu {
 
 PXI_BEGIN_C
 
+/* A checked image and its unit in that format, with no blocks yet. */
+pxi_bc_image pxi_bc_describe(const pxk_image *image, pxk_block_format format);
+
 /* BC1, BC2 and BC3 */
 PXI_ISA_DECLARE(pxi_bc_cpu, pxi_bc1_cpu);
 pxi_bc_gpu_function pxi_bc1_encode_gpu, pxi_bc1_decode_gpu;

@@ -69,17 +69,13 @@ static void set_unit(pxi_bc_image *entry, const pxk_image *image, pxk_block_form
     entry->offset = (float)((entry->is_signed ? -127 : 0) - low * scale);
 }
 
-static pxi_bc_image describe(const pxk_image *image, const pxk_blocks *blocks, uint32_t first) {
-    int64_t row_bytes = PXI_CEIL_DIV(image->width, 4) * pxi_bc_block_bytes(blocks->format);
+pxi_bc_image pxi_bc_describe(const pxk_image *image, pxk_block_format format) {
     pxi_bc_image entry = {
-        .blocks = blocks->data,
-        .blocks_pitch = blocks->pitch ? blocks->pitch : row_bytes,
         .width = (int32_t)image->width,
         .height = (int32_t)image->height,
-        .first = first,
         .layout = (uint8_t)image->layout,
         .type = (uint8_t)image->type,
-        .is_signed = pxi_bc_is_signed(blocks->format) && !pxi_bc_is_hdr(blocks->format),
+        .is_signed = pxi_bc_is_signed(format) && !pxi_bc_is_hdr(format),
         .alignment =
             (uint8_t)pxi_bc_alignment((uintptr_t)image->data[0] | (uintptr_t)image->pitch[0]),
     };
@@ -87,7 +83,16 @@ static pxi_bc_image describe(const pxk_image *image, const pxk_blocks *blocks, u
         entry.planes[plane] = image->data[plane];
         entry.pitches[plane] = image->pitch[plane];
     }
-    set_unit(&entry, image, blocks->format);
+    set_unit(&entry, image, format);
+    return entry;
+}
+
+static pxi_bc_image describe(const pxk_image *image, const pxk_blocks *blocks, uint32_t first) {
+    int64_t row_bytes = PXI_CEIL_DIV(image->width, 4) * pxi_bc_block_bytes(blocks->format);
+    pxi_bc_image entry = pxi_bc_describe(image, blocks->format);
+    entry.blocks = blocks->data;
+    entry.blocks_pitch = blocks->pitch ? blocks->pitch : row_bytes;
+    entry.first = first;
     return entry;
 }
 
