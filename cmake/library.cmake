@@ -22,7 +22,7 @@ set(flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mlzcnt -mf16c -mpopcnt)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd)
 
 find_package(Threads REQUIRED)
-set(PIXKILN_LINK_LIBRARIES Threads::Threads m ${PIXKILN_CUDA_RUNTIME})
+set(PIXKILN_LINK_LIBRARIES Threads::Threads zstd m ${PIXKILN_CUDA_RUNTIME})
 
 function(pixkiln_objects name)
   add_library(${name} OBJECT ${ARGN})

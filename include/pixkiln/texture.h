@@ -54,7 +54,7 @@ typedef struct pxk_texture_options {
     int32_t zstd_level; /* KTX2: 1-22; default: not compressed further */
     bool cube;
     bool no_bleed;    /* color: fully transparent texels do not take their neighbours' colour */
-    bool premultiply; /* color: colour times alpha, in linear light unless PXK_SRGB_NO */
+    bool premultiply; /* color: colour times alpha; in linear light if sRGB, or PXK_SRGB_YES */
     bool flip_y;      /* the bottom row comes first; not for cube maps */
     bool flip_green;  /* between OpenGL's and Direct3D's normal maps */
     bool dx10;        /* DDS: the newer header, which arrays, BC6H and BC7 always get */
