@@ -9,7 +9,7 @@ target_include_directories(pixkiln PRIVATE .)
 target_include_directories(pixkiln SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(pixkiln PRIVATE pixkiln_static PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS})
 # A private copy of stb_image leaves most of its functions unused.
-set_source_files_properties(io/tga.c PROPERTIES COMPILE_OPTIONS -Wno-unused-function)
+set_source_files_properties(io/hdr.c io/tga.c PROPERTIES COMPILE_OPTIONS -Wno-unused-function)
 
 # Defines CLI_<name>_SONAME if the library is there. It is not linked: see io/library.h.
 function(pixkiln_cli_optional name library header)
@@ -29,3 +29,4 @@ endfunction()
 
 pixkiln_cli_optional(TIFF tiff tiffio.h)
 pixkiln_cli_optional(WEBP webp webp/decode.h)
+pixkiln_cli_optional(EXR OpenEXR OpenEXR/ImfCRgbaFile.h)

@@ -6,6 +6,8 @@
 
 // clang-format off
 #define CLI_COMMANDS(X) \
+    X(texture) \
+    X(decode) \
     X(info) \
     X(compare) \
     /* end */

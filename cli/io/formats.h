@@ -24,6 +24,10 @@ typedef struct cli_reader {
     X(bmp) \
     X(tiff) \
     X(webp) \
+    X(hdr) \
+    X(exr) \
+    X(dds) \
+    X(ktx2) \
     X(tga)
 // clang-format on
 
@@ -45,7 +49,8 @@ const char *cli_readable_formats(void);
 bool cli_looks_like_picture(const char *path);
 
 #define CLI_JPEG_NAMES ".jpg .jpeg .jpe .jfif"
-#define CLI_PICTURE_OUTPUTS ".png .pgm .ppm .pnm .pam .bmp " CLI_JPEG_NAMES
+#define CLI_HDR_OUTPUTS ".hdr .exr"
+#define CLI_PICTURE_OUTPUTS ".png .pgm .ppm .pnm .pam .bmp " CLI_JPEG_NAMES " " CLI_HDR_OUTPUTS
 
 /* Writes the format that `path` ends in, one of CLI_PICTURE_OUTPUTS, or PNG if it has no extension.
  * PNG and JPEG keep the Exif and ICC data. The picture is converted to what the format holds, with
@@ -61,5 +66,9 @@ bool cli_encode_png(cli_task *task, const cli_picture *picture, FILE *stream);
 bool cli_encode_pnm(cli_task *task, const cli_picture *picture, FILE *stream);
 bool cli_encode_pam(cli_task *task, const cli_picture *picture, FILE *stream);
 bool cli_encode_bmp(cli_task *task, const cli_picture *picture, FILE *stream);
+
+/* These two take F32, and RGB for Radiance, whose pixels they may change. */
+bool cli_encode_hdr(cli_task *task, const cli_picture *picture, FILE *stream);
+bool cli_encode_exr(cli_task *task, const cli_picture *picture, FILE *stream);
 
 #endif

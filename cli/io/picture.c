@@ -107,6 +107,18 @@ bool cli_convert(cli_task *task, cli_picture *picture, int channels, pxk_type ty
     return true;
 }
 
+bool cli_make_linear(cli_task *task, cli_picture *picture) {
+    CLI_TRY(cli_convert(task, picture, cli_channels(picture), PXK_TYPE_F32));
+    float *sample = picture->image.data[0];
+    int channels = cli_channels(picture), colors = cli_is_grey(picture) ? 1 : 3;
+    for (size_t i = 0; !picture->linear && i < cli_pixel_count(picture); i++, sample += channels)
+        for (int c = 0; c < colors; c++)
+            sample[c] = sample[c] <= 0.04045f ? sample[c] / 12.92f
+                                              : powf((sample[c] + 0.055f) / 1.055f, 2.4f);
+    picture->linear = true;
+    return true;
+}
+
 /* In place: each pixel moves towards the start. */
 INLINE void flatten_pixels(void *samples, pxk_type type, size_t colors, size_t count,
                            cli_color background) {

@@ -56,11 +56,14 @@ bool cli_check_size(cli_task *task, int64_t width, int64_t height);
 bool cli_new_image(cli_task *task, cli_picture *picture, int64_t width, int64_t height,
                    int channels, pxk_type type);
 
-/* These three may free or change the old pixels. */
+/* These four may free or change the old pixels. */
 
 /* Colour becomes grey by BT.601. Alpha is dropped as it is, or added as opaque. Samples are scaled
  * to the type's range and rounded. */
 bool cli_convert(cli_task *task, cli_picture *picture, int channels, pxk_type type);
+
+/* Takes the samples for sRGB, unless they are linear already, and makes floats of linear light. */
+bool cli_make_linear(cli_task *task, cli_picture *picture);
 
 /* Lays the picture over a colour, so that it has no alpha. Grey over a grey stays grey. */
 bool cli_flatten(cli_task *task, cli_picture *picture, cli_color background);

@@ -2,16 +2,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#define STB_IMAGE_IMPLEMENTATION
-#define STB_IMAGE_STATIC
 #define STBI_ONLY_TGA
-#define STBI_NO_STDIO
 #define STBI_NO_LINEAR
-#ifdef __clang_analyzer__
-#undef STB_IMAGE_IMPLEMENTATION
-#undef STB_IMAGE_STATIC
-#endif
-#include <stb_image.h>
+#include "io/stb.h"
 
 #include "io/bytes.h"
 #include "io/formats.h"
@@ -58,11 +51,6 @@ static bool fourth_byte_is_padding(const uint8_t *head, const cli_picture *pictu
     return true;
 }
 
-static void release(void *pixels, size_t size) {
-    (void)size;
-    stbi_image_free(pixels);
-}
-
 static bool read_tga(cli_task *task, cli_bytes file, cli_picture *picture) {
     const uint8_t *head = file.data;
     if (file.size < HEADER_SIZE)
@@ -78,7 +66,7 @@ static bool read_tga(cli_task *task, cli_bytes file, cli_picture *picture) {
                                             &height, &channels, 0);
     if (!pixels)
         return cli_fail(task, "cannot decode the TGA file: %s", stbi_failure_reason());
-    CLI_TRY(cli_adopt(task, pixels, 0, release));
+    CLI_TRY(cli_adopt(task, pixels, 0, cli_release_stb_pixels));
     picture->image = (pxk_image){
         .layout = (pxk_layout)channels, .width = width, .height = height, .data = {pixels}};
     snprintf(picture->detail, sizeof picture->detail, "%d-bit%s%s", head[BITS],

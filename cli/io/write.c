@@ -18,11 +18,15 @@ static const writer writers[] = {
     {".pnm", cli_encode_pnm, {1, 1, 3, 3}, PXK_TYPE_U16},
     {".pam", cli_encode_pam, {1, 2, 3, 4}, PXK_TYPE_U16},
     {".bmp", cli_encode_bmp, {1, 4, 3, 4}, PXK_TYPE_U8},
+    {".hdr", cli_encode_hdr, {3, 3, 3, 3}, PXK_TYPE_F32},
+    {".exr", cli_encode_exr, {3, 4, 3, 4}, PXK_TYPE_F32},
 };
 
 static bool write_with(cli_task *task, const writer *format, const char *path,
                        cli_picture *picture) {
     int channels = format->channels[cli_channels(picture) - 1];
+    if (format->widest == PXK_TYPE_F32 && picture->image.type != PXK_TYPE_F32)
+        CLI_TRY(cli_make_linear(task, picture));
     if (channels % 2)
         CLI_TRY(cli_flatten(task, picture, CLI_WHITE));
     CLI_TRY(cli_convert(task, picture, channels,
