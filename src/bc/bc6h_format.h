@@ -5,7 +5,7 @@
 #include "bc/bptc_format.h"
 
 /* Modes below BC6H_FIRST_WHOLE have two subsets and 3-bit indices; the rest have one, and 4. */
-enum { BC6H_FIRST_WHOLE = 10, BC6H_MODES = 14, BC6H_RUNS = 24 };
+enum { BC6H_FIRST_WHOLE = 10, BC6H_MODES = 14, BC6H_PARTITIONS = 32, BC6H_RUNS = 24 };
 
 typedef struct bc6h_mode {
     int32_t number;        /* in the block's first 2 bits if it is below 2, else in 5 */

@@ -82,17 +82,19 @@ PXI_BC_INLINE void bc7_search(const bc7_block *block, const bc7_plan *plan, bc7_
         vm open = best->error > round->good_enough;
         if (!vm_any(open))
             continue;
-        bptc_shortlist list = round->modes ? bc7_rank_many(block, plan, round) : finalists;
+        bptc_shortlist list = round->modes ? bc7_rank_many(block, round) : finalists;
         BPTC_LOOP
         for (int attempt = 0; attempt < round->tries; attempt++) {
             vi key = list.keys[attempt], name = key & BPTC_NAME_MASK;
-            vm active = open & (bptc_key_error(key) * round->hope < best->error);
+            vf guess = bptc_key_error(key);
+            vm active = open & (guess < BPTC_HUGE / 2) & (guess * round->hope < best->error);
             if (!vm_any(active))
                 break;
             name = vi_select(active, name, vi_splat(0));
             vf error = bc7_try(block, plan, active, name, &round->care, true, best);
             if (round->modes)
-                bptc_offer(&finalists, BPTC_SHORTLIST, active, error, name);
+                bptc_offer(&finalists, BPTC_SHORTLIST,
+                           vf_select(active, error, vf_splat(BPTC_HUGE)), name);
         }
     }
 }
@@ -127,7 +129,7 @@ PXI_BC_INLINE void bc7_encode_group(const pxi_bc_group *group, const bc7_plan *p
     if (thorough) {
         bc7_search(&block, plan, &best);
     } else if (vm_any(best.error > 0)) {
-        vi name = bc7_rank(&block, plan, plan->rounds, 1).keys[0] & BPTC_NAME_MASK;
+        vi name = bc7_rank(&block, plan->rounds, 1).keys[0] & BPTC_NAME_MASK;
         bc7_try(&block, plan, best.error > 0, name, &plan->rounds->care, false, &best);
     }
     bc7_pack(&best, words);

@@ -4,22 +4,23 @@
 
 #include "bc/bc7_line.h"
 
+/* Sets of modes have bit m for mode m. */
+enum { BC7_WHOLE_MODES = 0x70, BC7_THREE_SUBSET_MODES = 0x05, BC7_ROUNDS = 5 };
+
 /* A round ranks the variants of some modes by a guess at their error and fits the most promising.
  * A round without modes fits the best of the earlier rounds again. */
 typedef struct bc7_round {
-    int32_t modes;      /* bit m for mode m */
+    int32_t modes;      /* not both those with two subsets and those with three */
     int32_t partitions; /* how many to rank, from the first */
     int32_t tries;      /* at most BPTC_SHORTLIST */
     bc7_care care;
     float good_enough; /* a block whose error is no larger skips the round */
     float hope;        /* a variant is fitted if its guess times this is below the block's error */
+    float grain[8];    /* the error that each mode's endpoints are expected to add, or BPTC_HUGE */
 } bc7_round;
-
-enum { BC7_ROUNDS = 5 };
 
 typedef struct bc7_plan {
     bptc_metric metric;
-    float grain[8]; /* the error that each mode's endpoints are expected to add */
     bc7_round rounds[BC7_ROUNDS];
     int32_t round_count;
 } bc7_plan;
@@ -28,28 +29,33 @@ static inline bc7_plan bc7_make_plan(const pxi_bc_settings *settings) {
     /* clang-format off */
     static const bc7_round efforts[3][BC7_ROUNDS] = {
         /* In the order of pxk_effort: default, fast and best. */
-        {{0xFA, 64, 4, {1, 4}, 0, 0.5F},
-         {0x05, 64, 1, {1, 4}, 32, 0.5F},
-         {0,     0, 1, {4, 4}, 0, 0.5F}},
+        {{0xFA, 64, 4, {1, 4},  0, 0.2F, {0}},
+         {0x05, 64, 1, {1, 4}, 10, 0.5F, {0}},
+         {0,     0, 1, {4, 4},  0, 0.5F, {0}}},
 
-        {{0xFA, 16, 1, {1, 3}, 0, 1e-3F}},
+        {{0xFA, 16, 1, {1, 3},  0, 0,    {0}}},
 
-        {{0x70,  0, 8, {4, 4}, 0, 1e-3F},
-         {0x02, 64, 8, {4, 4}, 0, 1e-3F},
-         {0x88, 64, 8, {4, 4}, 0, 1e-3F},
-         {0x05, 64, 8, {4, 4}, 0, 1e-3F},
-         {0,     0, 4, {16, 4}, 0, 1e-3F}}};
+        {{0x70,  0, 6, {3, 4},  0, 0.1F, {0}},
+         {0x02, 64, 6, {3, 4},  0, 0.1F, {0}},
+         {0x88, 64, 6, {3, 4},  0, 0.1F, {0}},
+         {0x05, 64, 6, {3, 4},  0, 0.1F, {0}},
+         {0,     0, 4, {25, 2}, 0, 0.5F, {0}}}};
     /* clang-format on */
-    const float grain[8] = {60, 6, 30, 1.5F, 15, 2.5F, 2, 20};
+    /* For one channel of 16 texels; roughly the square of the endpoints' step, less what the
+     * search wins back. */
+    const float grain[8] = {60, 8, 30, 1.5F, 20, 2, 2, 50};
     bc7_plan plan;
     plan.metric = bptc_make_metric(settings->weights);
-    float weight = settings->weights[0] + settings->weights[1] + settings->weights[2];
-    for (int mode = 0; mode < 8; mode++)
-        plan.grain[mode] = grain[mode] * weight;
     memcpy(plan.rounds, efforts[settings->effort], sizeof plan.rounds);
     plan.round_count = 0;
-    for (int r = 0; r < BC7_ROUNDS; r++)
-        plan.round_count += plan.rounds[r].tries > 0;
+    float weight = settings->weights[0] + settings->weights[1] + settings->weights[2];
+    for (bc7_round *round = plan.rounds; round < plan.rounds + BC7_ROUNDS && round->tries;
+         round++) {
+        plan.round_count++;
+        round->good_enough *= weight;
+        for (int mode = 0; mode < 8; mode++)
+            round->grain[mode] = round->modes >> mode & 1 ? grain[mode] * weight : BPTC_HUGE;
+    }
     return plan;
 }
 

@@ -57,6 +57,14 @@ PXI_BC_INLINE vi bptc_subset(vi subsets, int subset) {
     return (subset == 0 ? ~(subsets | subsets >> 16) : subsets >> (16 * subset - 16)) & 0xFFFF;
 }
 
+PXI_BC_INLINE int bptc_count(uint32_t texels) {
+#ifdef __CUDA_ARCH__
+    return __popc(texels);
+#else
+    return __builtin_popcount(texels);
+#endif
+}
+
 /* The second endpoint's share of a texel, in 64ths: 64 index / (2^bits - 1), rounded. */
 PXI_BC_INLINE int bptc_weight(int index, int bits) {
     return (index * (bits == 2 ? 5461 : bits == 3 ? 2341 : 1092) + 128) >> 8;

@@ -9,7 +9,7 @@
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_ONLY_PNG
 #define STBI_ONLY_PNM
-#define STBI_NO_LINEAR
+#define STBI_ONLY_HDR
 #pragma GCC diagnostic ignored "-Wunused-function"
 #include <stb_image.h>
 
@@ -51,6 +51,19 @@ owned_image corpus_image(const char *name, pxk_layout layout) {
     pxk_image view = {.layout = layout, .width = width, .height = height, .data = {pixels}};
     owned_image image = image_clone(&view, PXK_MEMORY_HOST, NULL);
     stbi_image_free(pixels);
+    return image;
+}
+
+owned_image corpus_hdr(const char *name) {
+    int width, height, channels;
+    pxk_image view = {.layout = PXK_LAYOUT_RGB, .type = PXK_TYPE_F32};
+    view.data[0] = stbi_loadf(corpus_path(name), &width, &height, &channels, 3);
+    if (!view.data[0])
+        cannot_read(name);
+    view.width = width;
+    view.height = height;
+    owned_image image = image_clone(&view, PXK_MEMORY_HOST, NULL);
+    stbi_image_free(view.data[0]);
     return image;
 }
 

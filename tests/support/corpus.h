@@ -19,6 +19,9 @@ void *corpus_read(const char *name, size_t *size);
 /* An 8-bit host image, as GREY, RGB or RGBA. */
 owned_image corpus_image(const char *name, pxk_layout layout);
 
+/* A Radiance file, as F32 RGB. */
+owned_image corpus_hdr(const char *name);
+
 /* Kodak photograph 0 to 23. */
 owned_image corpus_kodak(int index, pxk_layout layout);
 

@@ -1,0 +1,1 @@
+pixkiln_bench(bptc SOURCES bench_bptc.c)

@@ -1,0 +1,1 @@
+pixkiln_test(bptc SOURCES test_bptc.c)
