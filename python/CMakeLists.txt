@@ -1,0 +1,25 @@
+enable_language(CXX)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS binding/module.cpp binding/encoders.cpp
+                    binding/transforms.cpp)
+target_link_libraries(_native PRIVATE pixkiln_static)
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY pixkiln)
+target_compile_options(nanobind-static PRIVATE -w)
+
+if(SKBUILD)
+  install(TARGETS _native DESTINATION pixkiln)
+  install(TARGETS pixkiln DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  # Makes this build folder importable, for the tests.
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/pixkiln)
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} pixkiln/*.py)
+  foreach(module ${modules})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module}
+         SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,193 @@
+"""Images to raw BC1-BC7 blocks and back."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+from ._arguments import Layout, choose, dtype_name, numbers, shape_for_each, sides
+from ._call import Call, is_list_of_arrays, set_range
+from ._forms import Rules, Shape
+from ._libraries import library_of
+from ._native import Images
+from ._results import produce
+
+BlockFormat = Literal[
+    "bc1", "bc1a", "bc2", "bc3", "bc4", "bc4s", "bc5", "bc5s", "bc6h", "bc6hs", "bc7"
+]
+Effort = Literal["fast", "default", "best"]
+
+# The values of pxk_block_format and pxk_effort.
+FORMATS: dict[str, int] = {name: code for code, name in enumerate(get_args(BlockFormat), 1)}
+EFFORTS = {"fast": 1, "default": 0, "best": 2}
+
+_TEXEL_TYPES = ("uint8", "int8", "uint16", "int16", "float16", "bfloat16", "float32")
+TEXELS = Rules(_TEXEL_TYPES, widen=("float64",), reads_bgr=True)
+DECODED = Rules(_TEXEL_TYPES, widen=("float64",))
+_BLOCKS = Rules(("uint8",), channels=(8, 16))
+
+# For each format: a block's bytes, and the channels and type that hold what it stores.
+_FACTS = {
+    FORMATS["bc1"]: (8, 3, "uint8"),
+    FORMATS["bc1a"]: (8, 4, "uint8"),
+    FORMATS["bc2"]: (16, 4, "uint8"),
+    FORMATS["bc3"]: (16, 4, "uint8"),
+    FORMATS["bc4"]: (8, 1, "uint8"),
+    FORMATS["bc4s"]: (8, 1, "int8"),
+    FORMATS["bc5"]: (16, 2, "uint8"),
+    FORMATS["bc5s"]: (16, 2, "int8"),
+    FORMATS["bc6h"]: (16, 3, "float16"),
+    FORMATS["bc6hs"]: (16, 3, "float16"),
+    FORMATS["bc7"]: (16, 4, "uint8"),
+}
+
+
+def blocks_shape(code: int, height: int, width: int) -> tuple[int, int, int]:
+    return -(-height // 4), -(-width // 4), _FACTS[code][0]
+
+
+def channel_weights(weights: Any) -> list[float] | None:
+    """Without a weight of its own, alpha counts as the colours do on average."""
+    given = numbers("weights", weights, 3, 4)
+    return given and [*given, sum(given) / 3][:4]
+
+
+def compress_blocks(
+    image: Any,
+    format: BlockFormat,
+    effort: Effort = "default",
+    *,
+    weights: Sequence[float] | None = None,
+    alpha_threshold: float | None = None,
+    layout: Layout | None = None,
+    bgr: bool = False,
+    value_range: tuple[float, float] | None = None,
+    out: Any = None,
+    device: object = "auto",
+    threads: int | None = None,
+    stream: Any = None,
+) -> Any:
+    """Compresses an image to a uint8 array of (block rows, block columns, 8 or 16 bytes).
+
+    Args:
+        image: 1 to 4 channels of 8-bit or 16-bit integers or of floats, of any size.
+        weights: What a squared error costs in R, G, B and A; equal by default.
+        alpha_threshold: For "bc1a", alpha below it is transparent; 0.5 by default.
+        bgr: The channels are blue, green, red, as in OpenCV.
+        value_range: A float image's lowest and highest value; (0, 1) by default, and (-1, 1) for
+            signed formats. BC6H takes floats as they are.
+
+    `help(pixkiln)` explains batches, `layout`, `out`, `device`, `threads` and `stream`.
+    """
+    code = choose("format", str(format), FORMATS)
+    options = {
+        "effort": choose("effort", effort, EFFORTS),
+        "weights": channel_weights(weights),
+        "alpha_threshold": alpha_threshold,
+    }
+    with Call(image, device, threads, stream) as call:
+        images = call.read(TEXELS, layout, bgr)
+        set_range(images, value_range)
+        shapes = [
+            Shape(
+                _batch_axis(shape) + "HWC",
+                shape.number,
+                *blocks_shape(code, shape.height, shape.width),
+                "uint8",
+            )
+            for shape in (form.shape for form in call.forms)
+        ]
+
+        def run(rows: Images) -> None:
+            call.context.encode_blocks(images, rows, code, **options)
+
+        return produce(call, run, shapes, _BLOCKS, out)
+
+
+def _batch_axis(shape: Shape) -> str:
+    return "N" if "N" in shape.axes else ""
+
+
+def decoded_shape(shape: Shape, layout: str | None, out: Any) -> Shape:
+    """`shape` has the defaults, with channels last; `layout` and `out` decide over them."""
+    order = str(layout or "HWC").upper().removeprefix("N")
+    if order not in ("HW", "HWC", "CHW"):
+        raise ValueError(f"layout must be 'HW', 'HWC' or 'CHW', not {layout!r}")
+    batch = _batch_axis(shape)
+    if not hasattr(out, "shape"):
+        order = "HW" if layout is None and shape.channels == 1 else order
+    else:
+        order = "HW" if len(out.shape) < len(batch) + 3 else order
+        channels = out.shape[order.index("C") - 3] if "C" in order else 1
+        shape = shape._replace(channels=channels, dtype=dtype_name(out.dtype))
+    channels = shape.channels if "C" in order else 1
+    if channels not in DECODED.channels:
+        raise ValueError(f"an image has 1 to 4 channels, not {channels}")
+    planar = order == "CHW" and channels == 3
+    return shape._replace(axes=batch + order, channels=channels, planar=planar)
+
+
+def _as_grid(blocks: Any, code: int, shape: Any) -> Any:
+    array = library_of(blocks).adopt(blocks)
+    if array.ndim != 1:
+        return array
+    if shape is None:
+        raise ValueError("a flat run of blocks needs shape=(height, width)")
+    rows, columns, size = blocks_shape(code, *sides(shape))
+    if len(array) != rows * columns * size:
+        raise ValueError(f"{shape} pixels take {rows * columns * size} bytes, not {len(array)}")
+    return array.reshape(rows, columns, size)
+
+
+def decompress_blocks(
+    blocks: Any,
+    format: BlockFormat,
+    shape: Any = None,
+    *,
+    channels: int | None = None,
+    dtype: Any = None,
+    layout: Layout | None = None,
+    out: Any = None,
+    device: object = "auto",
+    threads: int | None = None,
+    stream: Any = None,
+) -> Any:
+    """Decodes blocks to an image.
+
+    Args:
+        blocks: What `compress_blocks` gives, or its bytes.
+        shape: (height, width) in pixels; by default, all that the blocks cover.
+        channels: By default, those that the format stores.
+        dtype: By default uint8; int8 for "bc4s" and "bc5s"; float16 for BC6H.
+        layout: Of the result; by default "HWC", or "HW" for one channel.
+
+    `help(pixkiln)` explains batches, `out`, `device`, `threads` and `stream`.
+    """
+    code = choose("format", str(format), FORMATS)
+    _, own_channels, own_dtype = _FACTS[code]
+    listed = is_list_of_arrays(blocks)
+    sources = blocks if listed else [blocks]
+    wanted = shape_for_each(shape, len(sources))
+    grids = [_as_grid(source, code, size) for source, size in zip(sources, wanted, strict=True)]
+    with Call(grids if listed else grids[0], device, threads, stream) as call:
+        rows = call.read(_BLOCKS, "HWC")
+        shapes = []
+        for form, size in zip(call.forms, wanted, strict=True):
+            grid = form.shape
+            axes = _batch_axis(grid) + str(layout or "HWC").upper().removeprefix("N")
+            height, width = (4 * grid.height, 4 * grid.width) if size is None else sides(size, axes)
+            if (needed := blocks_shape(code, height, width)) != grid.sizes("HWC"):
+                raise ValueError(
+                    f"{format} blocks of {height}×{width} pixels have the shape {needed}, not "
+                    f"{grid.sizes('HWC')}"
+                )
+            image = form.like(
+                height=height,
+                width=width,
+                channels=own_channels if channels is None else channels,
+                dtype=dtype_name(dtype or own_dtype),
+            )
+            shapes.append(decoded_shape(image, layout, out[0] if listed and out else out))
+
+        def run(images: Images) -> None:
+            call.context.decode_blocks(rows, images, code)
+
+        return produce(call, run, shapes, DECODED, out)

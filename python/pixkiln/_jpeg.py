@@ -1,0 +1,179 @@
+"""JPEG encoding."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from ._arguments import Layout, choose, numbers
+from ._call import Call, set_range
+from ._forms import Rules
+from ._native import Images
+from ._results import SIZE_BOUND, files_in_new_arrays, files_in_out
+from ._ycbcr import YCbCr, planes_of, read_frames
+
+_PIXELS = Rules(
+    ("uint8", "uint16", "float16", "bfloat16", "float32"),
+    channels=(1, 3, 4),
+    widen=("float64",),
+    reads_bgr=True,
+)
+# The values of pxk_subsampling, pxk_tune and PXK_DENSITY_PER_INCH.
+_SUBSAMPLINGS = {"auto": 0, "444": 1, "422": 2, "420": 3, "440": 4, "411": 5, "410": 6, "grey": 7}
+_TUNES = {"none": 0, "perceptual": 1, "psnr": 2}
+_PER_INCH = 1
+
+Subsampling = Literal["auto", "444", "422", "420", "440", "411", "410", "grey"]
+Segment = bytes | str | Sequence[bytes | str | None] | None
+
+
+def _segment_bytes(name: str, value: Any) -> bytes | None:
+    if value is None:
+        return None
+    if isinstance(value, str):
+        return value.encode()
+    if not hasattr(value, "tobytes") and not isinstance(value, bytes | bytearray):
+        raise TypeError(f"{name} must be bytes, not {type(value).__name__}")
+    return bytes(value.tobytes() if hasattr(value, "tobytes") else value)
+
+
+def _metadata(count: int, dpi: Any, **segments: Any) -> list[dict[str, Any]]:
+    """One entry for all images, or an entry for each."""
+    shared = {}
+    if density := numbers("dpi", dpi, 1, 2):
+        if not all(1 <= value <= 65535 for value in density):
+            raise ValueError(f"dpi must be 1 to 65535, not {dpi!r}")
+        x, y = round(density[0]), round(density[-1])
+        shared = {"density_unit": _PER_INCH, "density_x": x, "density_y": y}
+    per_image = any(isinstance(value, list | tuple) for value in segments.values())
+    entries: list[dict[str, Any]] = [dict(shared) for _ in range(count if per_image else 1)]
+    for name, value in segments.items():
+        if not isinstance(value, list | tuple):
+            values = [_segment_bytes(name, value)] * len(entries)
+        elif len(value) == count:
+            values = [_segment_bytes(name, part) for part in value]
+        else:
+            raise ValueError(f"{name} has {len(value)} entries for {count} images")
+        for entry, part in zip(entries, values, strict=True):
+            entry[name] = part
+    return entries
+
+
+def _likely_sizes(call: Call, frames: Sequence[YCbCr] | None) -> list[int]:
+    """Half a byte a pixel holds nearly any photograph."""
+    if frames:
+        pixels = [len(frame.planes[0]) * len(frame.planes[0][0]) for frame in frames]
+    else:
+        shapes = (form.shape for form in call.forms)
+        pixels = [shape.height * shape.width for shape in shapes for _ in range(shape.number)]
+    return [4096 + count // 2 for count in pixels]
+
+
+def encode_jpeg(
+    image: Any,
+    quality: int | None = None,
+    subsampling: Subsampling = "auto",
+    *,
+    optimize: bool = False,
+    progressive: bool = False,
+    baseline: bool = False,
+    tune: Literal["none", "perceptual", "psnr"] = "none",
+    max_size: int | None = None,
+    return_quality: bool = False,
+    restart_interval: int = 0,
+    luma_table: Any = None,
+    chroma_table: Any = None,
+    dpi: float | tuple[float, float] | None = None,
+    exif: Segment = None,
+    xmp: Segment = None,
+    icc: Segment = None,
+    comment: Segment = None,
+    layout: Layout | None = None,
+    bgr: bool = False,
+    value_range: tuple[float, float] | None = None,
+    as_array: bool = False,
+    wait: bool = True,
+    out: Any = None,
+    device: object = "auto",
+    threads: int | None = None,
+    stream: Any = None,
+) -> Any:
+    """Encodes an image to `bytes`, or a list or 4D batch of images to a list of them.
+
+    Without `tune`, the file is the one that libjpeg-turbo and Pillow write.
+
+    Args:
+        image: Grey, RGB or RGBA, whose alpha is ignored, as uint8, uint16 or floats; or `YCbCr`.
+        quality: 1 to 100; 75 by default.
+        subsampling: "auto" is "420" for RGB, and a `YCbCr` frame's own.
+        optimize: Makes Huffman tables for each image, which saves a few percent.
+        progressive: Writes a progressive file.
+        baseline: Keeps a tuned file sequential; they are progressive by default.
+        tune: "perceptual" for the smallest file that looks as good, "psnr" for the least error.
+        max_size: Takes the best quality whose file has at most this many bytes, up to `quality`.
+        return_quality: With `max_size`, gives a pair: the result, and the quality of each file.
+        restart_interval: MCUs between restart markers.
+        luma_table, chroma_table: 64 divisors of 1 to 255, row by row, in place of `quality`'s.
+        dpi: One density, or (across, down).
+        exif, xmp, icc, comment: One for all images, or a list with one for each.
+        bgr: The channels are blue, green, red, as in OpenCV.
+        value_range: What black and white are in a float image; (0, 1) by default.
+        as_array: Gives each file as a uint8 array on the image's device.
+        wait: False only queues the work. It needs `out` and gives an int64 array of the sizes on
+            the GPU; a size above the room in `out` marks a file that did not fit.
+        out: A uint8 array for each file, or a 2D one with a row for each. The result is the
+            filled parts. `jpeg_bound` gives a length that always suffices.
+
+    `help(pixkiln)` explains `layout`, `device`, `threads` and `stream`.
+    """
+    many = isinstance(image, (list, tuple))
+    frames = None
+    if isinstance(image[0] if many and image else image, YCbCr):
+        frames = image if many else [image]
+    sampling = choose("subsampling", subsampling, _SUBSAMPLINGS)
+    options: dict[str, Any] = {
+        "quality": quality,
+        "subsampling": sampling,
+        "optimize": optimize,
+        "progressive": progressive,
+        "baseline": baseline,
+        "tune": choose("tune", tune, _TUNES),
+        "max_size": max_size,
+        "restart_interval": restart_interval,
+    }
+    qualities: list[int] = []
+    if return_quality:
+        if max_size is None:
+            raise ValueError("return_quality needs max_size")
+        options["chosen_quality"] = qualities
+    if not (luma_table is chroma_table is None):
+        options["luma_table"] = numbers("luma_table", luma_table, 64)
+        options["chroma_table"] = numbers("chroma_table", chroma_table, 64)
+    with Call(planes_of(frames) if frames else image, device, threads, stream) as call:
+        images = read_frames(call, frames, sampling) if frames else call.read(_PIXELS, layout, bgr)
+        set_range(images, value_range)
+        count, context = len(images), call.context
+        if dpi is not None or not (exif is xmp is icc is comment is None):
+            options["metadata"] = _metadata(
+                count, dpi, exif=exif, xmp=xmp, icc=icc, comment=comment
+            )
+        if out is SIZE_BOUND:
+            return context.jpeg_bound(images, options)
+        if not count:
+            return ([], []) if return_quality else []
+
+        def encode(places: Images) -> list[Any]:
+            return context.encode_jpeg(images, places, options)
+
+        if out is not None or not wait:
+            files = files_in_out(call, encode, count, out, wait)
+        elif as_array:
+            files = files_in_new_arrays(call, encode, _likely_sizes(call, frames))
+        else:
+            files = encode(Images())
+    if many if frames else call.batched:
+        return (files, qualities) if return_quality else files
+    return (files[0], qualities[0]) if return_quality else files[0]
+
+
+def jpeg_bound(image: Any, **options: Any) -> int:
+    """A size that no file of `encode_jpeg(image, **options)` exceeds, whatever the pixels."""
+    return int(encode_jpeg(image, **options | {"out": SIZE_BOUND}))

@@ -1,0 +1,160 @@
+"""Where a call's results go: new arrays of the caller's library, `out`, or bytes."""
+
+import operator
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from ._arguments import dtype_name
+from ._call import Call, order_of
+from ._forms import Form, Rules, Shape, form_of
+from ._native import Array, Images
+
+_FILES = Rules(("uint8",), separable=True, signals=True)
+_RESULT_WORDS = 4  # a pxk_result in int64s, of which the first is the file's size
+
+SIZE_BOUND: Any = object()  # as an encoder's `out`, asks for the room that its files may need
+
+# Gives bytes if it gets no places, and otherwise the sizes.
+Encode = Callable[[Images], list[Any]]
+
+
+def _check_outs(call: Call, out: Any, count: int) -> Sequence[Any]:
+    outs = out if isinstance(out, list | tuple) else (out,)
+    if len(outs) != count:
+        raise ValueError(f"out must have {count} arrays, not {len(outs)}")
+    for array in outs:
+        call.library.check_writable(array)
+        if call.library.export(array).gpu != call.gpu:
+            raise ValueError("out must be on the input's device")
+    return outs
+
+
+def _span(view: Array, form: Form) -> tuple[int, int]:
+    return view.address + form.extent[0], view.address + form.extent[1]
+
+
+class _Outputs:
+    """The images that an operation writes, and how they reach the caller."""
+
+    def __init__(self, call: Call, rules: Rules, in_place: bool) -> None:
+        self.call, self.rules, self.in_place = call, rules, in_place
+        self.images = Images()
+
+    @cached_property
+    def _input_reach(self) -> tuple[list[int], list[int]]:
+        """Where the inputs start, in order, and how far those up to each one reach."""
+        spans = sorted(map(_span, self.call.views, self.call.forms))
+        return [start for start, _ in spans], list(accumulate((end for _, end in spans), max))
+
+    def _overlaps_input(self, index: int, view: Array, form: Form) -> bool:
+        source = self.call.views[index]
+        if self.in_place and view.address == source.address and view.geometry == source.geometry:
+            return False
+        (start, end), (starts, reach) = _span(view, form), self._input_reach
+        before = bisect_left(starts, end)
+        return before > 0 and reach[before - 1] > start
+
+    def add_out(self, index: int, out: Any, shape: Shape) -> bool:
+        """Whether the result can go straight to `out`."""
+        wanted = shape.sizes(shape.axes)
+        if tuple(out.shape) != wanted:
+            raise ValueError(f"out must have the shape {wanted}, not {tuple(out.shape)}")
+        if dtype_name(out.dtype) != shape.dtype:
+            raise TypeError(f"out must have the dtype {shape.dtype}, not {dtype_name(out.dtype)}")
+        view = self.call.library.export(out)
+        form = form_of(view.geometry, shape.axes, self.rules, False, shape.planar)
+        if not form.pattern or self._overlaps_input(index, view, form):
+            return False
+        self.images.add(view, form.pattern)
+        return True
+
+    def add_new(self, index: int, shape: Shape) -> Any:
+        dtype = self.rules.working_dtype(shape.dtype)
+        array = self.call.library.empty(shape.sizes(shape.stored), dtype, self.call.arrays[index])
+        self.call.add_compact(self.images, array, shape, self.rules)
+        return array
+
+    def finish(self, array: Any, shape: Shape) -> Any:
+        """A new array with the type and the order of axes that the caller expects."""
+        library = self.call.library
+        if shape.dtype not in self.rules.dtypes:
+            array = library.compact(array, shape.dtype)
+        if shape.axes != shape.stored:
+            array = library.transpose(array, order_of(shape.stored, shape.axes))
+        return array
+
+
+def produce(
+    call: Call,
+    run: Callable[[Images], None],
+    shapes: Sequence[Shape],
+    rules: Rules,
+    out: Any,
+    *,
+    in_place: bool = False,
+    pictures: bool = False,
+) -> Any:
+    """Has `run` fill an array of each shape.
+
+    `in_place` says that an output may be its own input; other overlaps go through a new array.
+    `pictures` says that Pillow images give Pillow images.
+    """
+    outputs = _Outputs(call, rules, in_place)
+    outs = None if out is None else _check_outs(call, out, len(shapes))
+    made = {
+        index: outputs.add_new(index, shape)
+        for index, shape in enumerate(shapes)
+        if outs is None or not outputs.add_out(index, outs[index], shape)
+    }
+    if len(outputs.images):
+        run(outputs.images)
+    results = [outputs.finish(array, shapes[index]) for index, array in made.items()]
+    if outs is not None:
+        for index, result in zip(made, results, strict=True):
+            outs[index][...] = result
+        results = list(outs)
+    elif pictures:
+        results = list(map(call.library.present, results))
+    return results if call.listed else results[0]
+
+
+def _places(call: Call, arrays: Sequence[Any]) -> Images:
+    places = Images()
+    for array in arrays:
+        view = call.library.export(array)
+        form = form_of(view.geometry, None, _FILES)
+        if not form.pattern or form.shape.axes != "W":
+            raise ValueError("out must have a contiguous run of bytes for each file")
+        places.add(view, form.pattern)
+    return places
+
+
+def files_in_new_arrays(call: Call, encode: Encode, rooms: Sequence[int]) -> list[Any]:
+    """`rooms` are guesses at the sizes; one that is too small costs a second pass."""
+    while True:
+        arrays = [call.library.empty((room,), "uint8", call.arrays[0]) for room in rooms]
+        sizes = encode(_places(call, arrays))
+        if all(map(operator.le, sizes, rooms)):
+            return [array[:size] for array, size in zip(arrays, sizes, strict=True)]
+        rooms = sizes
+
+
+def files_in_out(call: Call, encode: Encode, count: int, out: Any, wait: bool) -> Any:
+    """The files as parts of `out`; or, without waiting, an array of their sizes."""
+    if out is None or not (wait or (call.gpu >= 0 and call.library.has_streams)):
+        raise ValueError("wait=False needs out, and PyTorch or CuPy arrays on a GPU")
+    arrays = _check_outs(call, list(out) if getattr(out, "ndim", 1) == 2 else out, count)
+    places = _places(call, arrays)
+    if not wait:
+        results = call.library.empty((count, _RESULT_WORDS), "int64", call.arrays[0])
+        places.results = call.library.export(results).address
+        encode(places)
+        return results[:, 0]
+    sizes = encode(places)
+    for array, size in zip(arrays, sizes, strict=True):
+        if size > len(array):
+            raise ValueError(f"out has room for {len(array)} bytes and the file has {size}")
+    return [array[:size] for array, size in zip(arrays, sizes, strict=True)]
