@@ -11,7 +11,7 @@ configure = cmake -B $(1) -G Ninja --log-level=NOTICE $(2) $(CMAKE_ARGS)
 compile = cmake --build $(1) -j $(JOBS)
 ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
 parts = -DPIXKILN_TESTS=$(1) -DPIXKILN_BENCH=$(1) -DPIXKILN_PYTHON=$(1)
-export PYTHONPATH := $(CURDIR)/build/python$(if $(PYTHONPATH),:$(PYTHONPATH))
+export PYTHONPATH := $(CURDIR)/build/python:$(CURDIR)/bench/support$(if $(PYTHONPATH),:$(PYTHONPATH))
 
 .PHONY: all demo everything test bench lint sanitize arm fuzz abi install dist clean
 .NOTPARALLEL:
