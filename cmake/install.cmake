@@ -23,14 +23,16 @@ install(FILES ${PROJECT_BINARY_DIR}/packaging/pixkiln.pc
 
 if(TARGET pixkiln)
   install(TARGETS pixkiln)
-  install(FILES packaging/completion.bash RENAME pixkiln
+endif()
+if(TARGET pixkiln AND NOT CMAKE_CROSSCOMPILING)
+  # The command writes both from the tables that parse its options.
+  add_custom_command(OUTPUT packaging/pixkiln.1 packaging/completion
+                     COMMAND pixkiln --man > packaging/pixkiln.1
+                     COMMAND pixkiln --completion > packaging/completion DEPENDS pixkiln)
+  add_custom_target(manual ALL DEPENDS packaging/pixkiln.1)
+  install(FILES ${PROJECT_BINARY_DIR}/packaging/pixkiln.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${PROJECT_BINARY_DIR}/packaging/completion RENAME pixkiln
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-  if(NOT CMAKE_CROSSCOMPILING)
-    install(CODE "execute_process(COMMAND bash [[${PROJECT_SOURCE_DIR}/packaging/manual.sh]]
-                  [[$<TARGET_FILE:pixkiln>]] OUTPUT_FILE [[${PROJECT_BINARY_DIR}/pixkiln.1]]
-                  COMMAND_ERROR_IS_FATAL ANY)")
-    install(FILES ${PROJECT_BINARY_DIR}/pixkiln.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-  endif()
 endif()
 
 set(CPACK_GENERATOR DEB)
