@@ -5,16 +5,23 @@
 
 static __device__ const bc1_solid_table solid_table = bc1_make_solid_table();
 
-/* Bound by instructions. The texels take 64 registers, and 128 in all keep 16 warps resident. */
-template <pxk_effort Effort>
-static __global__ void __launch_bounds__(PXI_BC_THREADS, 4)
+/* Bound by instructions. The template arguments leave out code, so that the fast effort without an
+ * alpha block needs few registers, and has enough warps resident to hide its loads. */
+template <bool Fast, bool OnlyColour>
+static __global__ void __launch_bounds__(PXI_BC_THREADS, OnlyColour ? 5 : Fast ? 4 : 3)
     encode_bc1(const __grid_constant__ pxi_bc_list list,
                const __grid_constant__ pxi_bc_settings settings) {
     uint32_t block = pxi_bc_thread_block();
     if (block >= list.blocks)
         return;
+    pxk_block_format format = !OnlyColour                     ? list.format
+                              : list.format == PXK_BLOCK_BC1A ? PXK_BLOCK_BC1A
+                                                              : PXK_BLOCK_BC1;
+    pxk_effort effort = Fast                                 ? PXK_EFFORT_FAST
+                        : settings.effort == PXK_EFFORT_BEST ? PXK_EFFORT_BEST
+                                                             : PXK_EFFORT_DEFAULT;
     pxi_bc_group group = pxi_bc_find_group(&list, block, list.blocks);
-    bc1_encode_group(&group, list.format, Effort, &settings, &solid_table);
+    bc1_encode_group(&group, format, effort, &settings, &solid_table);
 }
 
 static __global__ void __launch_bounds__(PXI_BC_THREADS)
@@ -25,9 +32,9 @@ static __global__ void __launch_bounds__(PXI_BC_THREADS)
 
 pxk_status pxi_bc1_encode_gpu(pxi_call *call, const pxi_bc_list *list,
                               const pxi_bc_settings *settings) {
-    auto kernel = settings->effort == PXK_EFFORT_FAST   ? encode_bc1<PXK_EFFORT_FAST>
-                  : settings->effort == PXK_EFFORT_BEST ? encode_bc1<PXK_EFFORT_BEST>
-                                                        : encode_bc1<PXK_EFFORT_DEFAULT>;
+    auto kernel = settings->effort != PXK_EFFORT_FAST ? encode_bc1<false, false>
+                  : list->format >= PXK_BLOCK_BC2     ? encode_bc1<true, false>
+                                                      : encode_bc1<true, true>;
     return pxi_launch(call, kernel, pxi_bc_grid(list), *list, *settings);
 }
 

@@ -2,46 +2,9 @@
 #ifndef PXI_BC_BC1_MATH_H
 #define PXI_BC_BC1_MATH_H
 
+#include "bc/bc1_quick.h"
 #include "bc/bc1_search.h"
 #include "bc/bc4_math.h"
-
-PXI_BC_INLINE vi bc1_pack_565(const vf colour[3]) {
-    return bc_to_int(colour[0]) >> 3 << 11 | bc_to_int(colour[1]) >> 2 << 5 |
-           bc_to_int(colour[2]) >> 3;
-}
-
-/* Each texel's nearest colour. Ties go to the lower index, so a block with three colours, or with
- * equal endpoints, never gets the transparent index 3. */
-PXI_BC_INLINE vi bc1_choose_indices(const bc1_block *block, vf ends[2][3], vf three) {
-    /* Squared distances count from colour 0's, plus a bias that keeps them positive. They then
-     * order as integers do, and their last two bits are free to hold the index. */
-    const float bias = 0x1p18F;
-    vf axes[3][3], starts[3];
-    PXI_UNROLL
-    for (int k = 0; k < 3; k++) {
-        starts[k] = vf_splat(bias);
-        PXI_UNROLL
-        for (int c = 0; c < 3; c++) {
-            vf share = (k == 1 ? 2 + three : 4 - three) * (1.0F / 6);
-            vf colour = k ? bc1_between(ends[0][c], ends[1][c], share) : ends[1][c];
-            axes[k][c] = (ends[0][c] - colour) * (2 * block->weights[c]);
-            vf middle =
-                vf_fma(ends[0][c] + colour, vf_splat(0.5F), vf_splat(c == 2 ? BC1_PAIR : 0));
-            starts[k] = vf_fma(-axes[k][c], middle, starts[k]);
-        }
-    }
-    vi indices = vi_splat(0);
-    PXI_UNROLL
-    for (int t = 0; t < 16; t++) {
-        vi nearest = vi_from_bits(vf_splat(bias));
-        PXI_UNROLL
-        for (int k = 0; k < 3; k++)
-            nearest = vi_min(nearest,
-                             (vi_from_bits(bc1_dot(block, t, axes[k], starts[k])) & ~3) | (k + 1));
-        indices = pxi_bc_shift_down(indices, 2) | pxi_bc_shift_up(nearest, 30);
-    }
-    return indices;
-}
 
 /* Transparent texels get index 3, and padding that of the nearest texel inside. */
 PXI_BC_INLINE vi bc1_fill_unused(vi indices, vi inside, vi used) {
@@ -56,27 +19,19 @@ PXI_BC_INLINE vi bc1_fill_unused(vi indices, vi inside, vi used) {
 }
 
 /* `used` marks the texels that are inside the image and not transparent. */
-PXI_BC_INLINE void bc1_encode_colours(const vi texels[16], vi inside, vi used, bool always_four,
-                                      const float weights[3], const bc1_plan *plan,
+PXI_BC_INLINE void bc1_encode_colours(vi texels[16], vi inside, vi used, bool always_four,
+                                      const float weights[3], pxk_effort effort,
                                       const bc1_solid_table *table, vi words[2]) {
-    bc1_block block;
-    bc1_read_block(texels, used, weights, &block);
     bc1_modes modes = {vf_select(used == inside, vf_splat(0), vf_splat(1)),
                        vf_splat(always_four ? 0 : 1)};
-    bc1_fit fit = bc1_search(&block, modes, plan, table);
-
-    /* The endpoints' order tells a decoder the number of colours. */
-    vi first = bc1_pack_565(fit.ends[0]), second = bc1_pack_565(fit.ends[1]);
-    vm swap = (first > second) ^ (fit.three == 0);
-    vf ends[2][3];
-    PXI_UNROLL
-    for (int c = 0; c < 3; c++) {
-        ends[0][c] = vf_select(swap, fit.ends[1][c], fit.ends[0][c]);
-        ends[1][c] = vf_select(swap, fit.ends[0][c], fit.ends[1][c]);
-    }
-    words[0] =
-        vi_select(swap, second | pxi_bc_shift_up(first, 16), first | pxi_bc_shift_up(second, 16));
-    words[1] = bc1_choose_indices(&block, ends, fit.three);
+    bc1_cloud cloud;
+    bc1_axis axis;
+    bc1_read_cloud(texels, used, weights, &cloud);
+    bc1_find_axis(&cloud, &axis);
+    if (effort == PXK_EFFORT_FAST)
+        bc1_encode_quickly(&cloud, &axis, modes, table, words);
+    else
+        bc1_encode_by_search(texels, used, &cloud, &axis, modes, effort, table, words);
     if (vm_any(used != 0xFFFF))
         words[1] = bc1_fill_unused(words[1], inside, used);
 }
@@ -101,6 +56,14 @@ PXI_BC_INLINE void bc2_encode_alpha(const vi texels[16], vi words[2]) {
 /* Fully transparent and fully opaque texels stay so. */
 PXI_BC_INLINE void bc3_encode_alpha(const vi texels[16], vi inside, pxk_effort effort,
                                     vi words[2]) {
+    vi differences = vi_splat(0);
+    PXI_UNROLL
+    for (int t = 1; t < 16; t++)
+        differences |= texels[t] ^ texels[0];
+    vm even = pxi_bc_shift_down(differences, 24) == 0;
+    vi even_ends = words[0] = pxi_bc_shift_down(texels[0], 24) * 0x101;
+    if (vm_all(even))
+        return;
     bc4_block block;
     PXI_UNROLL
     for (int t = 0; t < 16; t++)
@@ -111,9 +74,11 @@ PXI_BC_INLINE void bc3_encode_alpha(const vi texels[16], vi inside, pxk_effort e
     block.keep_extremes = true;
     bc4_plan plan = bc4_plan_for(effort);
     bc4_encode_values(&block, &plan, words);
+    words[0] = vi_select(even, even_ends, words[0]);
+    words[1] = vi_select(even, vi_splat(0), words[1]);
 }
 
-/* `effort` is the settings', given apart so that each can be compiled by itself. */
+/* `effort` is the settings', given apart so that a kernel can be compiled for one. */
 PXI_BC_INLINE void bc1_encode_group(const pxi_bc_group *group, pxk_block_format format,
                                     pxk_effort effort, const pxi_bc_settings *settings,
                                     const bc1_solid_table *table) {
@@ -127,8 +92,7 @@ PXI_BC_INLINE void bc1_encode_group(const pxi_bc_group *group, pxk_block_format 
     else if (format == PXK_BLOCK_BC3)
         bc3_encode_alpha(texels, inside, effort, words);
     bool has_alpha_block = format >= PXK_BLOCK_BC2;
-    bc1_plan plan = bc1_plan_for(effort);
-    bc1_encode_colours(texels, inside, used, has_alpha_block, settings->weights, &plan, table,
+    bc1_encode_colours(texels, inside, used, has_alpha_block, settings->weights, effort, table,
                        words + 2);
     if (has_alpha_block)
         pxi_bc_store_blocks(group, 4, words);

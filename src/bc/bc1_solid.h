@@ -4,11 +4,11 @@
 
 #include "core/common.h"
 
-/* ends[512 three + 256 six + value] is near | far << 8, as 8-bit values, for a channel of 5 or 6
- * bits in a block of four or three colours. Of equally good pairs it has the closest, on which
- * decoders that interpolate differently disagree least. */
+/* entries[512 three + 256 six + value] is near | far << 8 | mixed << 16, as 8-bit values, for a
+ * channel of 5 or 6 bits in a block of four or three colours. Of equally good pairs it has the
+ * closest, on which decoders that interpolate differently disagree least. */
 typedef struct bc1_solid_table {
-    int32_t ends[4 * 256];
+    int32_t entries[4 * 256];
 } bc1_solid_table;
 
 /* CUDA fills the table when it compiles, and C on first use. */
@@ -18,7 +18,7 @@ typedef struct bc1_solid_table {
 #define BC1_CONSTEXPR static inline
 #endif
 
-BC1_CONSTEXPR void bc1_fill_solid_row(int three, int six, int32_t ends[256]) {
+BC1_CONSTEXPR void bc1_fill_solid_row(int three, int six, int32_t entries[256]) {
     int costs[256] = {0};
     for (int pair = 0; pair < (six ? 64 * 64 : 32 * 32); pair++) {
         int near = six ? pair / 64 * 65 >> 4 : pair / 32 * 33 >> 2;
@@ -30,7 +30,7 @@ BC1_CONSTEXPR void bc1_fill_solid_row(int three, int six, int32_t ends[256]) {
                 1 + 256 * (value - mixed) * (value - mixed) + PXI_MAX(near - far, far - near);
             if (!costs[value] || cost < costs[value]) {
                 costs[value] = cost;
-                ends[value] = near | far << 8;
+                entries[value] = near | far << 8 | mixed << 16;
             }
         }
     }
@@ -39,7 +39,7 @@ BC1_CONSTEXPR void bc1_fill_solid_row(int three, int six, int32_t ends[256]) {
 BC1_CONSTEXPR bc1_solid_table bc1_make_solid_table(void) {
     bc1_solid_table table = {{0}};
     for (int row = 0; row < 4; row++)
-        bc1_fill_solid_row(row / 2, row % 2, table.ends + 256 * row);
+        bc1_fill_solid_row(row / 2, row % 2, table.entries + 256 * row);
     return table;
 }
 

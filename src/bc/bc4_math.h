@@ -15,8 +15,8 @@ typedef struct bc4_plan {
 } bc4_plan;
 
 PXI_BC_INLINE bc4_plan bc4_plan_for(pxk_effort effort) {
-    const bc4_plan fast = {{1, 1}, 0, -0.025F, 0}, usual = {{12, 5}, 8, 0, 0.13F};
-    const bc4_plan best = {{140, 60}, 120, 0.1F, 0.3F};
+    const bc4_plan fast = {{1, 1}, 0, -0.025F, 0}, usual = {{9, 4}, 8, 0, 0.13F};
+    const bc4_plan best = {{100, 40}, 80, 0.1F, 0.3F};
     return effort == PXK_EFFORT_FAST ? fast : effort == PXK_EFFORT_BEST ? best : usual;
 }
 
@@ -43,21 +43,6 @@ typedef struct bc4_ramp {
 typedef struct bc4_fit {
     vf low, high, steps, error;
 } bc4_fit;
-
-#if defined(__CUDA_ARCH__)
-#define bc4_saturate __saturatef
-#else
-PXI_BC_INLINE vf bc4_saturate(vf x) { return vf_clamp(x, 0, 1); }
-#endif
-
-PXI_BC_INLINE void bc4_range(const bc4_block *block, vf *low, vf *high) {
-    *low = *high = block->values[0];
-    PXI_UNROLL
-    for (int t = 1; t < 16; t++) {
-        *low = vf_min(*low, block->values[t]);
-        *high = vf_max(*high, block->values[t]);
-    }
-}
 
 PXI_BC_INLINE void bc4_set_ramp(const bc4_block *block, vf low, vf high, vf steps, bc4_ramp *ramp) {
     const vf zero = vf_splat(0), top = vf_splat(block->top);
@@ -103,7 +88,7 @@ PXI_BC_INLINE bc4_ruler bc4_make_ruler(vf low, vf high) {
 }
 
 PXI_BC_INLINE vf bc4_nearest_step(bc4_ruler ruler, vf value, vf steps) {
-    vf share = bc4_saturate(vf_fma(value, ruler.scale, ruler.offset));
+    vf share = bc_saturate(vf_fma(value, ruler.scale, ruler.offset));
     return vf_fma(share, steps, vf_splat(BC_ROUNDER)) - BC_ROUNDER;
 }
 
@@ -185,7 +170,7 @@ PXI_BC_INLINE void bc4_nudge(const bc4_fit *best, int left, vf *low, vf *high) {
 /* Leaves `ramp` as the best fit's. */
 PXI_BC_INLINE bc4_fit bc4_search(const bc4_block *block, const bc4_plan *plan, bc4_ramp *ramp) {
     vf lowest, highest;
-    bc4_range(block, &lowest, &highest);
+    bc_range(block->values, &lowest, &highest);
     bc4_fit best = {lowest, highest, vf_splat(7), vf_splat(BC_HUGE)};
     bc_spiral spiral = {1, 0};
     for (int phase = 0; phase < 3; phase++) {

@@ -102,13 +102,14 @@ PXI_BC_INLINE void pxi_bc_load_packed(const pxi_bc_group *group, vi texels[16]) 
     }
 }
 
-PXI_BC_OUTLINE int32_t pxi_bc_read_rgba8(pxi_bc_place place, int texel) {
-    uint32_t rgba = 0;
-    for (int channel = 0; channel < 4; channel++) {
-        float value = pxi_bc_clamp(pxi_bc_read_value(place, texel, channel), 0, 255);
-        rgba |= (uint32_t)rintf(value) << 8 * channel;
-    }
-    return (int32_t)rgba;
+/* One channel in the format's unit, neither rounded nor clamped; it may be NaN or infinite. */
+PXI_BC_INLINE void pxi_bc_load_channel(const pxi_bc_group *group, int channel, vf values[16]) {
+    pxi_bc_samples blocks[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        blocks[lane] = pxi_bc_read_channel(group->places[lane], channel);
+    PXI_UNROLL
+    for (int t = 0; t < 16; t++)
+        values[t] = vf_gather((const float *)blocks + t, vi_lane_index() * 16);
 }
 
 /* Texels as R | G << 8 | B << 16 | A << 24. */
@@ -118,43 +119,36 @@ PXI_BC_INLINE void pxi_bc_load_rgba8(const pxi_bc_group *group, vi texels[16]) {
         return;
     }
     PXI_UNROLL
-    for (int t = 0; t < 16; t++) {
-        int32_t lanes[LANES];
-        for (int lane = 0; lane < LANES; lane++)
-            lanes[lane] = pxi_bc_read_rgba8(group->places[lane], t);
-        texels[t] = vi_load(lanes);
+    for (int t = 0; t < 16; t++)
+        texels[t] = vi_splat(0);
+    PXI_BC_NO_UNROLL
+    for (int channel = 0; channel < 4; channel++) {
+        vf values[16];
+        pxi_bc_load_channel(group, channel, values);
+        PXI_UNROLL
+        for (int t = 0; t < 16; t++) {
+            vf value = vf_select(values[t] > 0, values[t], vf_splat(0)); /* NaN too */
+            vi rounded = vi_from_bits(vf_min(value, vf_splat(255)) + 0x1p23F); /* in its low byte */
+            texels[t] = pxi_bc_shift_down(texels[t], 8) | pxi_bc_shift_up(rounded, 24);
+        }
     }
 }
 
-PXI_BC_OUTLINE float pxi_bc_read_float(pxi_bc_place place, int texel, int channel) {
-    return pxi_bc_read_value(place, texel, channel);
-}
-
-/* One channel in the format's unit, neither rounded nor clamped; it may be NaN or infinite. */
-PXI_BC_INLINE void pxi_bc_load_channel(const pxi_bc_group *group, int channel, vf values[16]) {
-    PXI_UNROLL
-    for (int t = 0; t < 16; t++) {
-        float lanes[LANES];
-        for (int lane = 0; lane < LANES; lane++)
-            lanes[lane] = pxi_bc_read_float(group->places[lane], t, channel);
-        values[t] = vf_load(lanes);
-    }
-}
-
-PXI_BC_OUTLINE int32_t pxi_bc_read_half(pxi_bc_place place, int texel, int channel) {
-    return pxi_half_from_float(pxi_bc_read_value(place, texel, channel));
-}
+PXI_BC_OUTLINE int32_t pxi_bc_half_bits(float value) { return pxi_half_from_float(value); }
 
 /* One channel as the bits of half floats, rounded to nearest. NaN and infinity stay what they are,
  * larger floats become infinite, and -0 becomes 0. */
 PXI_BC_INLINE void pxi_bc_load_halves(const pxi_bc_group *group, int channel, vi halves[16]) {
-    PXI_UNROLL
-    for (int t = 0; t < 16; t++) {
-        int32_t lanes[LANES];
-        for (int lane = 0; lane < LANES; lane++)
-            lanes[lane] = pxi_bc_read_half(group->places[lane], t, channel);
-        halves[t] = vi_load(lanes);
+    int32_t bits[16][LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        pxi_bc_samples samples = pxi_bc_read_channel(group->places[lane], channel);
+        PXI_UNROLL
+        for (int t = 0; t < 16; t++)
+            bits[t][lane] = pxi_bc_half_bits(samples.values[t]);
     }
+    PXI_UNROLL
+    for (int t = 0; t < 16; t++)
+        halves[t] = vi_load(bits[t]);
 }
 
 /* Each lane's block of 2 or 4 words, least significant first. */

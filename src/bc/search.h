@@ -9,6 +9,10 @@
 #define BC_ROUNDER 0x1.8p23F
 
 #define BC_HUGE 1e30F
+#define BC_TINY 1e-20F
+
+/* The second byte of a float of this size counts units, and the first 256ths. */
+#define BC_BYTE_BASE 0x1p15F
 
 /* a * b, rounded to an integer. */
 PXI_BC_INLINE vf bc_round_product(vf a, float b) {
@@ -19,8 +23,33 @@ PXI_BC_INLINE vf bc_round_product(vf a, float b) {
 PXI_BC_INLINE vi bc_to_int(vf whole) { return vi_from_bits(whole + BC_ROUNDER) - 0x4B400000; }
 PXI_BC_INLINE vf bc_to_float(vi whole) { return vf_from_bits(whole + 0x4B400000) - BC_ROUNDER; }
 
-PXI_BC_INLINE vf bc_byte(vi word, int byte) {
-    return vf_from_bits((word >> 8 * byte & 0xFF) | 0x4B400000) - BC_ROUNDER;
+/* BC_BYTE_BASE plus one of a word's bytes. */
+PXI_BC_INLINE vf bc_raised_byte(vi word, int byte) {
+#ifdef __CUDA_ARCH__
+    return vf_from_bits(__byte_perm(word, 0x47000000, 0x7604 | byte << 4));
+#else
+    vi moved = byte ? word >> (8 * byte - 8) : pxi_bc_shift_up(word, 8);
+    return vf_from_bits((moved & 0xFF00) | 0x47000000);
+#endif
+}
+
+PXI_BC_INLINE vf bc_byte(vi word, int byte) { return bc_raised_byte(word, byte) - BC_BYTE_BASE; }
+
+PXI_BC_INLINE vf bc_saturate(vf x) {
+#ifdef __CUDA_ARCH__
+    return __saturatef(x);
+#else
+    return vf_clamp(x, 0, 1);
+#endif
+}
+
+PXI_BC_INLINE void bc_range(const vf values[16], vf *low, vf *high) {
+    *low = *high = values[0];
+    PXI_UNROLL
+    for (int t = 1; t < 16; t++) {
+        *low = vf_min(*low, values[t]);
+        *high = vf_max(*high, values[t]);
+    }
 }
 
 PXI_BC_INLINE vm bc_has_bit(vi mask, int bit) { return (mask & 1 << bit) != 0; }

@@ -3,6 +3,9 @@
 #define PXI_BC_TEXEL_H
 
 #include <math.h>
+#ifdef __F16C__
+#include <immintrin.h>
+#endif
 
 #include "bc/codec.h"
 #include "core/float16.h"
@@ -12,9 +15,11 @@
 #ifdef __CUDACC__
 #define PXI_BC_OUTLINE static __device__ __noinline__ __attribute__((unused))
 #define PXI_BC_INLINE static __device__ __forceinline__
+#define PXI_BC_NO_UNROLL _Pragma("unroll 1")
 #else
 #define PXI_BC_OUTLINE static __attribute__((noinline, unused))
 #define PXI_BC_INLINE PXI_INLINE
+#define PXI_BC_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
 /* A block of the list. `x` and `y` are those of its top left pixel. */
@@ -65,6 +70,18 @@ PXI_BC_INLINE uint8_t *pxi_bc_sample_address(const pxi_bc_image *image, int x, i
            (x * pxi_bc_channels(image) + position) * size;
 }
 
+PXI_BC_INLINE float pxi_bc_float_from_half(uint16_t bits) {
+#if defined(__CUDA_ARCH__)
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#elif defined(__F16C__)
+    return _cvtsh_ss(bits);
+#else
+    return pxi_float_from_half(bits);
+#endif
+}
+
 PXI_BC_INLINE float pxi_bc_read_sample(const void *sample, int type) {
     switch (type) {
     case PXK_TYPE_U8:
@@ -76,7 +93,7 @@ PXI_BC_INLINE float pxi_bc_read_sample(const void *sample, int type) {
     case PXK_TYPE_I16:
         return *(const int16_t *)sample;
     case PXK_TYPE_F16:
-        return pxi_float_from_half(*(const uint16_t *)sample);
+        return pxi_bc_float_from_half(*(const uint16_t *)sample);
     case PXK_TYPE_BF16:
         return pxi_float_from_bfloat(*(const uint16_t *)sample);
     default:
@@ -128,6 +145,56 @@ PXI_BC_INLINE float pxi_bc_read_value(pxi_bc_place place, int texel, int channel
     int y = PXI_MIN(place.y + texel / 4, image->height - 1);
     float sample = pxi_bc_read_sample(pxi_bc_sample_address(image, x, y, channel), image->type);
     return sample * image->scale + image->offset;
+}
+
+typedef struct pxi_bc_samples {
+    float values[16];
+} pxi_bc_samples;
+
+/* The image has the channel, and `type` is its type as a constant. */
+PXI_BC_INLINE pxi_bc_samples pxi_bc_read_typed(pxi_bc_place place, int channel, pxk_type type) {
+    const pxi_bc_image *image = place.image;
+    bool planar = image->layout == PXK_LAYOUT_RGB_PLANAR;
+    const uint8_t *first = pxi_bc_sample_address(image, place.x, place.y, channel);
+    int64_t pitch = image->pitches[planar ? channel : 0];
+    int stride = pxi_type_size(type) * (planar ? 1 : pxi_bc_channels(image));
+    int last_x = image->width - 1 - place.x, last_y = image->height - 1 - place.y;
+    float scale = image->scale, offset = image->offset;
+    pxi_bc_samples samples;
+    PXI_UNROLL
+    for (int t = 0; t < 16; t++) {
+        const uint8_t *row = first + PXI_MIN(t / 4, last_y) * pitch;
+        samples.values[t] =
+            pxi_bc_read_sample(row + PXI_MIN(t % 4, last_x) * stride, type) * scale + offset;
+    }
+    return samples;
+}
+
+PXI_BC_OUTLINE float pxi_bc_read_one(pxi_bc_place place, int texel, int channel) {
+    return pxi_bc_read_value(place, texel, channel);
+}
+
+/* pxi_bc_read_value() of every texel, and much faster for the usual types. */
+PXI_BC_OUTLINE pxi_bc_samples pxi_bc_read_channel(pxi_bc_place place, int channel) {
+    int type = place.image->type, channels = pxi_bc_channels(place.image);
+    if (channels == 1 && channel < 3)
+        channel = 0;
+    if (channel < channels) {
+        if (type == PXK_TYPE_F32)
+            return pxi_bc_read_typed(place, channel, PXK_TYPE_F32);
+        if (type == PXK_TYPE_F16)
+            return pxi_bc_read_typed(place, channel, PXK_TYPE_F16);
+        if (type == PXK_TYPE_U8)
+            return pxi_bc_read_typed(place, channel, PXK_TYPE_U8);
+        if (type == PXK_TYPE_U16)
+            return pxi_bc_read_typed(place, channel, PXK_TYPE_U16);
+    }
+    pxi_bc_samples samples;
+    PXI_UNROLL
+    for (int t = 0; t < 16; t++)
+        samples.values[t] =
+            t && channel >= channels ? samples.values[0] : pxi_bc_read_one(place, t, channel);
+    return samples;
 }
 
 /* Moves `count` words, at most 4, from or to an address that is a multiple of `alignment`. */
