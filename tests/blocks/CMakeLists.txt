@@ -1,0 +1,7 @@
+add_library(blocks_coding OBJECT coding.c)
+target_link_libraries(blocks_coding PUBLIC pixkiln_support)
+pixkiln_test(blocks SOURCES test_blocks.c LIBRARIES blocks_coding)
+pixkiln_test(blocks_streams GPU_ONLY SOURCES test_streams.c LIBRARIES blocks_coding)
+pixkiln_test(blocks_errors ONCE SOURCES test_errors.c LIBRARIES blocks_coding)
+pixkiln_test(blocks_formats ONCE SOURCES test_formats.c LIBRARIES blocks_coding)
+pixkiln_test(blocks_quality ONCE SOURCES test_quality.c optimum.c LIBRARIES blocks_coding)
