@@ -57,8 +57,12 @@ template <int SampleBytes, int Channels> struct pixels {
         return unit == SampleBytes || ((uintptr_t)plane.data | (uintptr_t)plane.pitch) % unit == 0;
     }
 
+    DEVICE_INLINE int64_t place_of(const pxi_plane &plane, int x, int y) {
+        return y * plane.pitch + x * bytes;
+    }
+
     DEVICE_INLINE void load(const pxi_plane &plane, int x, int y, vi *words) {
-        const uint8_t *from = plane.data + y * plane.pitch + x * bytes;
+        const uint8_t *from = plane.data + place_of(plane, x, y);
         if (Channels != 3 && !plane.data) {
             whole texel = surf2Dread<whole>(plane.object, x * bytes, y);
             load_units<unit, unit>(&texel, words);
@@ -78,7 +82,11 @@ template <int SampleBytes, int Channels> struct pixels {
     }
 
     DEVICE_INLINE void store(const pxi_plane &plane, int x, int y, const vi *words) {
-        uint8_t *to = plane.data + y * plane.pitch + x * bytes;
+        store(plane, x, y, place_of(plane, x, y), words);
+    }
+
+    DEVICE_INLINE void store(const pxi_plane &plane, int x, int y, int64_t place, const vi *words) {
+        uint8_t *to = plane.data + place;
         if (Channels != 3 && !plane.data) {
             whole texel;
             store_units<unit, unit>(&texel, words);

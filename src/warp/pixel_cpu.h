@@ -31,6 +31,55 @@ PXI_INLINE void interleave(vi *vectors, int count) {
     unshuffle(vectors, count, __builtin_ctz(LANES));
 }
 
+#if LANES > 1
+/* 16 bytes, of slots of `words` words: 1, 2 or 4. */
+typedef int32_t quad __attribute__((vector_size(16)));
+
+PXI_INLINE quad gather_quad(int words, const uint8_t *base, const int32_t *offsets) {
+    typedef int64_t pair_of_halves __attribute__((vector_size(16)));
+    int32_t parts[4];
+    int64_t halves[2];
+    quad whole;
+    PXI_UNROLL
+    for (int i = 0; i < 4 / words; i++)
+        memcpy(words == 1   ? (void *)&parts[i]
+               : words == 2 ? (void *)&halves[i]
+                            : &whole,
+               base + offsets[i], 4 * (size_t)words);
+    if (words == 1)
+        return (quad){parts[0], parts[1], parts[2], parts[3]};
+    return words == 2 ? (quad)(pair_of_halves){halves[0], halves[1]} : whole;
+}
+#endif
+
+/* Vector `index` of the slots of `words` words at `offsets`, as if they lay side by side. Plain
+ * loads and inserts are nearly twice as fast as the gather instructions. */
+PXI_INLINE vi gather_slots(int words, const uint8_t *base, const int32_t *offsets, int index) {
+    vi gathered;
+    offsets += index * LANES / words;
+    if (words >= LANES) {
+        memcpy(&gathered, base + *offsets + index * LANES % words * 4, sizeof gathered);
+        return gathered;
+    }
+#if LANES == 4
+    gathered = gather_quad(words, base, offsets);
+#elif LANES > 4
+    __m256i halves[LANES / 8];
+    PXI_UNROLL
+    for (int i = 0; i < LANES / 8; i++, offsets += 8 / words)
+        halves[i] = words == 8
+                        ? _mm256_loadu_si256((const void *)(base + *offsets))
+                        : _mm256_set_m128i((__m128i)gather_quad(words, base, offsets + 4 / words),
+                                           (__m128i)gather_quad(words, base, offsets));
+#if LANES == 8
+    gathered = (vi)halves[0];
+#else
+    gathered = (vi)_mm512_inserti64x4(_mm512_castsi256_si512(halves[0]), halves[1], 1);
+#endif
+#endif
+    return gathered;
+}
+
 /* Stores the low `bytes` of each lane: 1, 2 or 4. */
 PXI_INLINE void store_narrowed(int bytes, void *to, vi value) {
     if (bytes == 1)

@@ -15,20 +15,13 @@ typedef struct cpu_work {
     bool scratch_by_task;
 } cpu_work;
 
-/* An axis of the same sizes as the job before it shares that job's table. */
-static bool shares_tables(const resize_job *jobs, size_t i) {
-    return i > 0 &&
-           !memcmp(&jobs[i].axes[ACROSS].axis, &jobs[i - 1].axes[ACROSS].axis, sizeof(pxi_axis)) &&
-           !memcmp(&jobs[i].axes[DOWN].axis, &jobs[i - 1].axes[DOWN].axis, sizeof(pxi_axis));
-}
-
 static void fill_tables(void *shared, size_t index, int worker) {
     (void)worker;
     const cpu_work *work = shared;
-    const resize_axis *axes = work->jobs[index].axes;
-    if (!shares_tables(work->jobs, index))
-        for (int32_t entry = 0; entry < axes[ACROSS].axis.period + axes[DOWN].axis.period; entry++)
-            resize_fill_entry(axes, entry);
+    const resize_job *job = &work->jobs[index];
+    if (!resize_shares_tables(work->jobs, index))
+        for (int32_t entry = 0; entry < resize_entry_count(job); entry++)
+            resize_fill_entry(job->axes, entry);
 }
 
 static void resize_band(void *shared, size_t index, int worker) {
@@ -39,40 +32,61 @@ static void resize_band(void *shared, size_t index, int worker) {
     work->kernels->resize_band(job, top, work->scratch + slot * work->scratch_bytes);
 }
 
-/* Does as many of the jobs as have room for their tables, and at least one. */
-static pxk_status resize_some(pxi_call *call, resize_job *jobs, size_t count, size_t *done) {
-    cpu_work work = {.kernels = PXI_ISA_PICK(call->context, pxi_resize_kernels), .jobs = jobs};
-    size_t tasks = 0, bytes = 0, room = pxi_room(call) / 2;
-    for (; work.count < count && (!work.count || bytes < room); work.count++) {
-        resize_job *job = &jobs[work.count];
-        if (!shares_tables(jobs, work.count))
-            bytes += resize_table_bytes(&job->axes[ACROSS]) + resize_table_bytes(&job->axes[DOWN]);
+static pxk_status resize_on_cpu(pxi_call *call, resize_job *jobs, size_t count) {
+    cpu_work work = {.kernels = PXI_ISA_PICK(call->context, pxi_resize_kernels),
+                     .jobs = jobs,
+                     .count = (uint32_t)count};
+    size_t tasks = 0;
+    for (resize_job *job = jobs; job < jobs + count; job++) {
         work.scratch_bytes = PXI_MAX(work.scratch_bytes, work.kernels->scratch_bytes(job));
         job->first_task = (int64_t)tasks;
         tasks += (size_t)PXI_CEIL_DIV(job->pair.to.height, work.kernels->band_rows);
     }
-    char *tables;
     size_t slots = PXI_MIN(tasks, (size_t)call->context->threads);
     work.scratch_by_task = slots == tasks;
-    PXI_TRY(pxi_alloc_host(call, bytes, &tables));
     PXI_TRY(pxi_alloc_host(call, slots * work.scratch_bytes, &work.scratch));
-    for (size_t i = 0; i < work.count; i++)
-        if (shares_tables(jobs, i))
-            memcpy(jobs[i].axes, jobs[i - 1].axes, sizeof jobs[i].axes);
-        else
-            tables = resize_place_tables(jobs[i].axes, tables);
-    pxi_parallel_for(call->context, work.count, fill_tables, &work);
+    pxi_parallel_for(call->context, count, fill_tables, &work);
     pxi_parallel_for(call->context, tasks, resize_band, &work);
-    *done += work.count;
+    return PXK_OK;
+}
+
+static size_t table_bytes(const resize_job *jobs, size_t i) {
+    const resize_axis *axes = jobs[i].axes;
+    return resize_shares_tables(jobs, i)
+               ? 0
+               : resize_table_bytes(&axes[ACROSS]) + resize_table_bytes(&axes[DOWN]);
+}
+
+/* Gives room for their tables to as many of the jobs as fit, and at least one. */
+static pxk_status place_tables(pxi_call *call, resize_job *jobs, size_t count, size_t *placed) {
+    size_t bytes = table_bytes(jobs, 0), room = pxi_room(call) / 2, fit = 1;
+    for (; fit < count && bytes + table_bytes(jobs, fit) + fit * sizeof *jobs < room; fit++)
+        bytes += table_bytes(jobs, fit);
+    char *memory;
+    PXI_TRY(pxi_alloc(call, bytes, &memory));
+    for (size_t i = 0; i < fit; i++)
+        for (int a = ACROSS; a <= DOWN; a++) {
+            resize_axis *along = &jobs[i].axes[a];
+            if (resize_shares_tables(jobs, i)) {
+                *along = jobs[i - 1].axes[a];
+                continue;
+            }
+            along->firsts = (int32_t *)memory;
+            along->weights = (float *)memory + along->axis.period;
+            memory += resize_table_bytes(along);
+        }
+    *placed = fit;
     return PXK_OK;
 }
 
 static pxk_status run_jobs(pxi_call *call, resize_job *jobs, size_t count) {
-    if (call->gpu)
-        return PXI_IF_CUDA(pxi_resize_gpu(call, jobs, count));
     pxi_mark mark = pxi_get_mark(call);
-    for (size_t done = 0; done < count; pxi_release(call, mark))
-        PXI_TRY(resize_some(call, jobs + done, count - done, &done));
+    for (size_t placed = 0; count; jobs += placed, count -= placed) {
+        PXI_TRY(place_tables(call, jobs, count, &placed));
+        PXI_TRY(call->gpu ? PXI_IF_CUDA(pxi_resize_gpu(call, jobs, placed))
+                          : resize_on_cpu(call, jobs, placed));
+        pxi_release(call, mark);
+    }
     return PXK_OK;
 }
 
@@ -85,8 +99,7 @@ static resize_job job_for(pxi_pair pair, pxk_filter filter) {
     pair.weigh_by_alpha &= pair.from.width != pair.to.width || pair.from.height != pair.to.height;
     return (resize_job){.pair = pair,
                         .axes = {axis_between(filter, pair.from.width, pair.to.width),
-                                 axis_between(filter, pair.from.height, pair.to.height)},
-                        .rows = pair.to.height};
+                                 axis_between(filter, pair.from.height, pair.to.height)}};
 }
 
 /* Columns go first, which would make a wide strip that becomes a tall one a huge square midway. */

@@ -25,16 +25,6 @@ PXI_INLINE size_t resize_table_bytes(const resize_axis *along) {
     return sizeof(float) * (size_t)along->axis.period * (size_t)(along->axis.taps + 1);
 }
 
-/* Puts both axes' tables at `memory`, and returns their end. */
-PXI_INLINE char *resize_place_tables(resize_axis *axes, char *memory) {
-    for (int i = 0; i < 2; i++) {
-        axes[i].firsts = (int32_t *)memory;
-        axes[i].weights = (float *)memory + axes[i].axis.period;
-        memory += resize_table_bytes(&axes[i]);
-    }
-    return memory;
-}
-
 /* Entries count through the first axis's table and then the second's. */
 PXI_INLINE void resize_fill_entry(const resize_axis *axes, int32_t entry) {
     bool second = entry >= axes[0].axis.period;
@@ -57,23 +47,36 @@ PXI_INLINE resize_taps resize_taps_of(const resize_axis *along, int32_t i) {
 
 enum { ACROSS, DOWN };
 
-/* One plane, or on the GPU a band of its output rows. */
+/* One plane. */
 typedef struct resize_job {
     int64_t first_task;
     pxi_pair pair;
     resize_axis axes[2];
-    int32_t top, rows;
-    float *filtered; /* GPU: the band's rows at the input's width */
+    int32_t tile_width, tile_height; /* GPU: powers of two */
 } resize_job;
 
-/* A GPU task is a block for this many table entries, or for a tile of pixels. */
+/* A job with the sizes of the one before it uses that one's tables. */
+PXI_INLINE bool resize_shares_tables(const resize_job *jobs, size_t i) {
+    for (int a = ACROSS; i > 0 && a <= DOWN; a++)
+        if (jobs[i].axes[a].axis.source != jobs[i - 1].axes[a].axis.source ||
+            jobs[i].axes[a].axis.target != jobs[i - 1].axes[a].axis.target)
+            return false;
+    return i > 0;
+}
+
+PXI_INLINE int32_t resize_entry_count(const resize_job *job) {
+    return job->axes[ACROSS].axis.period + job->axes[DOWN].axis.period;
+}
+
+/* A GPU task is a block for this many table entries, or for a tile of at most this size. */
 enum { RESIZE_THREADS = 256, RESIZE_TILE_WIDTH = 64, RESIZE_TILE_HEIGHT = 16 };
-typedef enum resize_stage {
-    RESIZE_TABLES,
-    RESIZE_COLUMNS,
-    RESIZE_ROWS,
-    RESIZE_STAGES
-} resize_stage;
+typedef enum resize_stage { RESIZE_TABLES, RESIZE_PIXELS } resize_stage;
+
+/* The source columns that a tile can hold in shared memory at once. */
+enum { RESIZE_STRIP_FLOATS = 9216 };
+PXI_INLINE int32_t resize_strip_width(int32_t tile_height, int channels) {
+    return RESIZE_STRIP_FLOATS / (tile_height * channels);
+}
 
 PXI_BEGIN_C
 
@@ -84,7 +87,8 @@ typedef struct resize_kernels {
 } resize_kernels;
 PXI_ISA_DECLARE(resize_kernels, pxi_resize_kernels);
 
-pxk_status pxi_resize_gpu(pxi_call *call, const resize_job *jobs, size_t count);
+/* The jobs have room for their tables. */
+pxk_status pxi_resize_gpu(pxi_call *call, resize_job *jobs, size_t count);
 
 pxk_status pxi_resize_launch(pxi_call *call, resize_stage stage, const resize_job *jobs,
                              uint32_t count, uint32_t tasks);

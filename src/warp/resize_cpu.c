@@ -60,7 +60,7 @@ PXI_INLINE void filter_strip(int bytes, bool by_alpha, const resize_job *job, re
 static void transpose(vi *square) { deinterleave(square, LANES); }
 
 /* The band's source rows are more streams than the hardware prefetches. */
-static void prefetch_column(const pxi_plane *from, int32_t top, int32_t bottom, int64_t byte) {
+PXI_INLINE void prefetch_column(const pxi_plane *from, int32_t top, int32_t bottom, int64_t byte) {
     for (int32_t y = PXI_MAX(top, 0); y < PXI_MIN(bottom, from->height); y++)
         __builtin_prefetch(from->data + y * from->pitch + byte, 0, 2);
 }

@@ -1,4 +1,6 @@
-/* Resizing on the GPU: the weights, then down the columns into floats, then along the rows. */
+/* Resizing on the GPU. One kernel works out the weights. In the other, a block makes a tile of the
+ * output: it filters down a strip of source columns into shared memory, and then along its rows. A
+ * tile takes several strips only when a single pixel's taps are too many for one. */
 #include "warp/pixel.cuh"
 #include "warp/resize.h"
 
@@ -7,17 +9,20 @@ static __global__ void fill_tables(const resize_job *__restrict__ jobs, uint32_t
     resize_fill_entry(job->axes, (int)((blockIdx.x - job->first_task) * blockDim.x + threadIdx.x));
 }
 
-/* A thread has a column of this many pixels in its block's tile. */
+/* A thread has up to this many pixels of one column of the tile. */
 constexpr int ROWS = RESIZE_TILE_WIDTH * RESIZE_TILE_HEIGHT / RESIZE_THREADS;
+constexpr int WARPS = RESIZE_THREADS / 32;
 
-/* The first of them, in a band of `width`. */
-DEVICE_INLINE int2 find_column(const resize_job *job, unsigned width) {
-    unsigned tile = blockIdx.x - (unsigned)job->first_task,
-             across = PXI_CEIL_DIV(width, RESIZE_TILE_WIDTH);
-    return make_int2(
-        (int)(tile % across * RESIZE_TILE_WIDTH + threadIdx.x % RESIZE_TILE_WIDTH),
-        (int)(tile / across * RESIZE_TILE_HEIGHT + threadIdx.x / RESIZE_TILE_WIDTH * ROWS));
-}
+struct strip {
+    int left, width; /* source columns, which may lie outside the source */
+    int top, height; /* output rows */
+    int pitch;       /* floats from one channel's row to the next's */
+
+    /* A gap after every 32 columns keeps a stride of a power of two off the same banks. */
+    __device__ float *at(int column, int row, int channels) const {
+        return pxi_dynamic_shared<float>() + row * channels * pitch + column + (column >> 5);
+    }
+};
 
 template <typename Pixels>
 DEVICE_INLINE void unpack(const vi *words, bool by_alpha, float *values) {
@@ -29,105 +34,145 @@ DEVICE_INLINE void unpack(const vi *words, bool by_alpha, float *values) {
         multiply_by_alpha(values);
 }
 
-template <int Channels>
-DEVICE_INLINE void accumulate(float weight, const float *values, float *totals) {
+template <typename Pixels>
+DEVICE_INLINE void accumulate(const float *weight, const vi *words, bool by_alpha, float *totals) {
+    pixel_format format = Pixels::format();
+    float values[4];
+    unpack<Pixels>(words, by_alpha, values);
     PXI_UNROLL
-    for (int c = 0; c < Channels; c++)
-        totals[c] = fmaf(weight, values[c], totals[c]);
+    for (int c = 0; c < format.channels; c++)
+        totals[c] = fmaf(__ldg(weight), values[c], totals[c]);
 }
 
-/* The floats are planar within each row, so that neighbouring threads use neighbouring words. */
-template <int Channels> DEVICE_INLINE float *filtered_row(const resize_job *job, int y) {
-    return in_global_memory(job->filtered) + (int64_t)y * Channels * job->pair.from.width;
-}
-
-template <int SampleBytes, int Channels> DEVICE_INLINE void filter_columns(const resize_job *job) {
-    using Pixels = pixels<SampleBytes, Channels>;
-    const pxi_pair pair = job->pair;
-    const resize_axis down = job->axes[DOWN];
-    int2 at = find_column(job, pair.from.width);
-#pragma unroll 1
-    for (int y = at.y; at.x < pair.from.width && y < min(at.y + ROWS, job->rows); y++) {
-        resize_taps taps = resize_taps_of(&down, job->top + y);
-        float totals[4] = {}, values[4];
-        vi words[4];
-        int k = 0;
-        if (pair.from.data && Pixels::is_aligned(pair.from) && taps.first >= 0 &&
-            taps.first + down.axis.taps <= pair.from.height) {
-            const uint8_t *from =
-                pair.from.data + taps.first * pair.from.pitch + at.x * Pixels::bytes;
-#pragma unroll 4
-            for (; k < down.axis.taps; k++, from += pair.from.pitch) {
-                load_units<Pixels::bytes, Pixels::unit>(in_global_memory(from), words);
-                unpack<Pixels>(words, pair.weigh_by_alpha, values);
-                accumulate<Channels>(__ldg(taps.weights + k), values, totals);
-            }
+/* `x` comes from pxi_border_index(). */
+template <typename Pixels>
+DEVICE_INLINE void filter_column(const pxi_pair &pair, int x, resize_taps taps, int count,
+                                 float *totals) {
+    vi words[4];
+    if (x < 0) {
+        unpack<Pixels>(pair.fill, pair.weigh_by_alpha, totals);
+    } else if (pair.from.data && Pixels::is_aligned(pair.from) && taps.first >= 0 &&
+               taps.first + count <= pair.from.height) {
+        const uint8_t *from = pair.from.data + taps.first * pair.from.pitch + x * Pixels::bytes;
+#pragma unroll 2
+        for (int k = 0; k < count; k++, from += pair.from.pitch) {
+            load_units<Pixels::bytes, Pixels::unit>(in_global_memory(from), words);
+            accumulate<Pixels>(taps.weights + k, words, pair.weigh_by_alpha, totals);
         }
+    } else {
 #pragma unroll 1
-        for (; k < down.axis.taps; k++) {
+        for (int k = 0; k < count; k++) {
             Pixels::load_or_fill(
-                pair, at.x, pxi_border_index(pair.border, taps.first + k, pair.from.height), words);
-            unpack<Pixels>(words, pair.weigh_by_alpha, values);
-            accumulate<Channels>(__ldg(taps.weights + k), values, totals);
+                pair, x, pxi_border_index(pair.border, taps.first + k, pair.from.height), words);
+            accumulate<Pixels>(taps.weights + k, words, pair.weigh_by_alpha, totals);
         }
-        PXI_UNROLL
-        for (int c = 0; c < Channels; c++)
-            filtered_row<Channels>(job, y)[c * pair.from.width + at.x] = totals[c];
     }
 }
 
-template <int SampleBytes, int Channels> DEVICE_INLINE void filter_rows(const resize_job *job) {
-    using Pixels = pixels<SampleBytes, Channels>;
+/* A warp stays on one row, which it shares with others if the tile has few. */
+template <typename Pixels>
+DEVICE_INLINE void filter_columns(const resize_job *job, const strip &s) {
     const pxi_pair pair = job->pair;
-    int2 at = find_column(job, pair.to.width);
-    int rows = min(ROWS, job->rows - at.y), width = pair.from.width;
-    if (at.x >= pair.to.width || rows <= 0)
-        return;
-    resize_taps taps = resize_taps_of(&job->axes[ACROSS], at.x);
-    const float *first_row = filtered_row<Channels>(job, at.y);
-    float totals[ROWS][4] = {}, fill[4], values[4];
-    unpack<Pixels>(pair.fill, pair.weigh_by_alpha, fill);
+    int channels = Pixels::format().channels, rows = min(job->tile_height, WARPS);
+    int shift = __ffs(rows) - 1, warp = (int)threadIdx.x / 32, step = RESIZE_THREADS >> shift;
+    int count = job->axes[DOWN].axis.taps;
 #pragma unroll 1
-    for (int k = 0; k < job->axes[ACROSS].axis.taps; k++) {
-        int x = pxi_border_index(pair.border, taps.first + k, width);
+    for (int row = warp & (rows - 1); row < s.height; row += rows) {
+        resize_taps taps = resize_taps_of(&job->axes[DOWN], s.top + row);
+#pragma unroll 1
+        for (int column = (warp >> shift) * 32 + (int)threadIdx.x % 32; column < s.width;
+             column += step) {
+            float totals[4] = {};
+            filter_column<Pixels>(pair,
+                                  pxi_border_index(pair.border, s.left + column, pair.from.width),
+                                  taps, count, totals);
+            PXI_UNROLL
+            for (int c = 0; c < channels; c++)
+                s.at(column, row, channels)[c * s.pitch] = totals[c];
+        }
+    }
+}
+
+/* Adds the taps that lie in the strip, for the thread's pixels in rows `row` + n × `step`. */
+template <int Channels>
+DEVICE_INLINE void filter_rows(const strip &s, resize_taps taps, int count, int row, int step,
+                               float (*totals)[4]) {
+    int skipped = s.left - taps.first;
+#pragma unroll 1
+    for (int k = max(skipped, 0); k < min(skipped + s.width, count); k++) {
+        float weight = __ldg(taps.weights + k);
         PXI_UNROLL
-        for (int y = 0; y < ROWS; y++) {
+        for (int n = 0; n < ROWS; n++) {
+            if (row + n * step >= s.height)
+                break;
+            const float *values = s.at(k - skipped, row + n * step, Channels);
             PXI_UNROLL
             for (int c = 0; c < Channels; c++)
-                values[c] = x >= 0 && y < rows ? __ldg(first_row + (y * Channels + c) * width + x)
-                                               : fill[c];
-            accumulate<Channels>(__ldg(taps.weights + k), values, totals[y]);
+                totals[n][c] = fmaf(weight, values[c * s.pitch], totals[n][c]);
         }
-    }
-    PXI_UNROLL
-    for (int y = 0; y < ROWS; y++) {
-        if (Channels == 4 && pair.weigh_by_alpha)
-            divide_by_alpha(totals[y]);
-        PXI_UNROLL
-        for (int c = 0; c < Channels; c++)
-            totals[y][c] = clamp_sample(SampleBytes, totals[y][c]);
-        vi words[4];
-        pack_pixel(Pixels::format(), totals[y], words);
-        if (y < rows)
-            Pixels::store(pair.to, at.x, job->top + at.y + y, words);
     }
 }
 
-template <resize_stage Stage>
-static __global__ void __launch_bounds__(RESIZE_THREADS)
-    filter(const resize_job *__restrict__ jobs, uint32_t count) {
+template <typename Pixels>
+DEVICE_INLINE void finish_pixel(const pxi_pair &pair, int x, int y, float *totals) {
+    pixel_format format = Pixels::format();
+    if (format.channels == 4 && pair.weigh_by_alpha)
+        divide_by_alpha(totals);
+    PXI_UNROLL
+    for (int c = 0; c < format.channels; c++)
+        totals[c] = clamp_sample(format.sample_bytes, totals[c]);
+    vi words[4];
+    pack_pixel(format, totals, words);
+    Pixels::store(pair.to, x, y, words);
+}
+
+template <int SampleBytes, int Channels> DEVICE_INLINE void resize_tile(const resize_job *job) {
+    using Pixels = pixels<SampleBytes, Channels>;
+    const resize_axis *across = &job->axes[ACROSS];
+    int width = job->tile_width, shift = __ffs(width) - 1, count = across->axis.taps;
+    unsigned tile = blockIdx.x - (unsigned)job->first_task,
+             tiles_across = (job->pair.to.width + width - 1) >> shift;
+    int left = (int)(tile % tiles_across) * width, last = min(left + width, job->pair.to.width) - 1;
+    int x = left + ((int)threadIdx.x & (width - 1)), row = (int)threadIdx.x >> shift,
+        step = RESIZE_THREADS >> shift;
+    int widest = resize_strip_width(job->tile_height, Channels),
+        end = resize_taps_of(across, last).first + count;
+    strip s = {resize_taps_of(across, left).first, 0, (int)(tile / tiles_across) * job->tile_height,
+               0, widest + widest / 32};
+    s.height = min(job->tile_height, job->pair.to.height - s.top);
+    bool has_pixels = x <= last && row < s.height;
+    resize_taps taps = resize_taps_of(across, min(x, last));
+    float totals[ROWS][4] = {};
+    for (; s.left < end; s.left += widest) {
+        if (s.width)
+            __syncthreads();
+        s.width = min(widest, end - s.left);
+        filter_columns<Pixels>(job, s);
+        __syncthreads();
+        if (has_pixels)
+            filter_rows<Channels>(s, taps, count, row, step, totals);
+    }
+    const pxi_pair pair = job->pair;
+    PXI_UNROLL
+    for (int n = 0; n < ROWS; n++)
+        if (has_pixels && row + n * step < s.height)
+            finish_pixel<Pixels>(pair, x, s.top + row + n * step, totals[n]);
+}
+
+static __global__ void __launch_bounds__(RESIZE_THREADS, 4)
+    resize(const resize_job *__restrict__ jobs, uint32_t count) {
     const resize_job *job = find_job(jobs, count);
-#define FILTER_FORMAT(bytes, channels)                                        \
-    if (format_index(job->pair.format) == format_index({bytes, channels}))    \
-        return Stage == RESIZE_COLUMNS ? filter_columns<bytes, channels>(job) \
-                                       : filter_rows<bytes, channels>(job);
-    FOR_EACH_FORMAT(FILTER_FORMAT)
+#define RESIZE_FORMAT(bytes, channels)                                     \
+    if (format_index(job->pair.format) == format_index({bytes, channels})) \
+        return resize_tile<bytes, channels>(job);
+    FOR_EACH_FORMAT(RESIZE_FORMAT)
 }
 
 pxk_status pxi_resize_launch(pxi_call *call, resize_stage stage, const resize_job *jobs,
                              uint32_t count, uint32_t tasks) {
-    auto kernel = stage == RESIZE_TABLES    ? fill_tables
-                  : stage == RESIZE_COLUMNS ? filter<RESIZE_COLUMNS>
-                                            : filter<RESIZE_ROWS>;
-    return pxi_launch(call, kernel, {tasks, RESIZE_THREADS, 0}, jobs, count);
+    if (stage == RESIZE_TABLES)
+        return pxi_launch(call, fill_tables, {tasks, RESIZE_THREADS, 0}, jobs, count);
+    constexpr unsigned shared_bytes =
+        sizeof(float) * (RESIZE_STRIP_FLOATS + RESIZE_STRIP_FLOATS / 32);
+    return pxi_launch(call, resize, {tasks, RESIZE_THREADS, shared_bytes}, jobs, count);
 }

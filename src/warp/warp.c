@@ -94,23 +94,32 @@ typedef struct cpu_work {
     const warp_job *jobs;
     uint32_t count;
     int64_t cells;
+    uint8_t *boxes;
+    bool box_by_task; /* there are no more tasks than threads */
 } cpu_work;
 
 static void warp_cells(void *shared, size_t index, int worker) {
-    (void)worker;
     const cpu_work *work = shared;
+    uint8_t *box = work->boxes + (work->box_by_task ? index : (size_t)worker) * WARP_BOX_BYTES;
     int64_t first = (int64_t)index * CELLS_PER_TASK;
     for (int64_t cell = first; cell < PXI_MIN(first + CELLS_PER_TASK, work->cells); cell++) {
         const warp_job *job = pxi_find_job(work->jobs, sizeof *job, work->count, cell);
-        work->kernels->warp_cell(job, cell - job->first_task);
+        work->kernels->warp_cell(job, cell - job->first_task, box);
     }
 }
 
-static void warp_on_cpu(pxk_context *context, warp_job *jobs, size_t count) {
-    cpu_work work = {PXI_ISA_PICK(context, pxi_warp_kernels), jobs, (uint32_t)count, 0};
+static pxk_status warp_on_cpu(pxi_call *call, warp_job *jobs, size_t count) {
+    cpu_work work = {.kernels = PXI_ISA_PICK(call->context, pxi_warp_kernels),
+                     .jobs = jobs,
+                     .count = (uint32_t)count};
     for (size_t i = 0; i < count; i++)
         work.cells = warp_assign_tasks(&jobs[i], WARP_CELL, work.cells);
-    pxi_parallel_for(context, (size_t)PXI_CEIL_DIV(work.cells, CELLS_PER_TASK), warp_cells, &work);
+    size_t tasks = (size_t)PXI_CEIL_DIV(work.cells, CELLS_PER_TASK);
+    size_t boxes = PXI_MIN(tasks, (size_t)call->context->threads);
+    work.box_by_task = boxes == tasks;
+    PXI_TRY(pxi_alloc_host(call, boxes * WARP_BOX_BYTES, &work.boxes));
+    pxi_parallel_for(call->context, tasks, warp_cells, &work);
+    return PXK_OK;
 }
 
 static pxk_status warp_slice(pxi_call *call, const pxk_image *inputs, const pxk_image *outputs,
@@ -131,8 +140,7 @@ static pxk_status warp_slice(pxi_call *call, const pxk_image *inputs, const pxk_
     }
     if (call->gpu)
         return PXI_IF_CUDA(pxi_warp_gpu(call, jobs, job_count, asked->sampling.texture_filter));
-    warp_on_cpu(call->context, jobs, job_count);
-    return PXK_OK;
+    return warp_on_cpu(call, jobs, job_count);
 }
 
 static pxk_status check_texture_filter(pxk_context *context, const pxi_sampling *sampling,

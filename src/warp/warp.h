@@ -37,8 +37,11 @@ PXI_INLINE int warp_threads(int bytes) { return bytes > 8 ? 128 : 256; }
 
 PXI_BEGIN_C
 
+/* What a thread may use for a copy of a cell's source: enough for any turn of any format. */
+enum { WARP_BOX_BYTES = 160 * 1024 };
+
 typedef struct warp_kernels {
-    void (*warp_cell)(const warp_job *job, int64_t cell);
+    void (*warp_cell)(const warp_job *job, int64_t cell, uint8_t *box);
 } warp_kernels;
 PXI_ISA_DECLARE(warp_kernels, pxi_warp_kernels);
 

@@ -44,11 +44,14 @@ DEVICE_INLINE void make_pixels(const warp_job *job, const tile &t, Make make) {
     float cell_x = t.cell_x + (float)x, cell_y = t.cell_y + (float)y;
     if (x >= t.width)
         return;
+    x += t.left;
+    y += t.top;
+    int64_t place = Pixels::place_of(to, x, y), stride = step * to.pitch;
 #pragma unroll 1
-    for (y += t.top; y < t.top + t.height; y += step, cell_y += (float)step) {
+    for (; y < t.top + t.height; y += step, place += stride, cell_y += (float)step) {
         vi pixel[4];
         make(cell_x, cell_y, pixel);
-        Pixels::store(to, t.left + x, y, pixel);
+        Pixels::store(to, x, y, place, pixel);
     }
 }
 

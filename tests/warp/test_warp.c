@@ -47,8 +47,7 @@ static void check_warp(const pxk_image *input, const pxk_warp_options *options,
                        const pxk_image *result) {
     const double *m = options->matrix;
     double steps = 1 + fabs(m[0]) + fabs(m[1]) + fabs(m[3]) + fabs(m[4]);
-    definition rule = {input, options->border, options->alpha, options->fill,
-                       2e-5 * steps + (input->type == PXK_TYPE_U8 ? 2e-4 : 0)};
+    definition rule = {input, options->border, options->alpha, options->fill, 2e-5 * steps};
     static taps across, down;
     for (int y = 0; y < result->height; y++)
         for (int x = y % 3; x < result->width; x += 3)
