@@ -27,15 +27,18 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>"
+                    $<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>) # PXI_UNROLL is a wish
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${PIXKILN_WERROR})
 if(PIXKILN_FUZZ)
   set(PIXKILN_CUDA OFF)
+  add_compile_definitions(PXI_PORTABLE_ONLY) # the fuzzers are for parsers, which have no SIMD
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 if(PIXKILN_SANITIZE OR PIXKILN_FUZZ)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-O1;-g1>")
+  add_compile_definitions(PXI_SANITIZED)
   add_link_options(${sanitizers})
 endif()
 
@@ -50,7 +53,7 @@ endforeach()
 
 include(cmake/cuda.cmake)
 include(cmake/library.cmake)
-if(PIXKILN_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(PIXKILN_CLI)
   add_subdirectory(cli)
 endif()
 if(PIXKILN_PYTHON)

@@ -54,12 +54,12 @@ sanitize: # the C tests under ASan and UBSan, with the kernels on the CUDA simul
 	$(call compile,build-sanitize)
 	PIXKILN_TEST_PERCENT=$${PIXKILN_TEST_PERCENT:-20} $(call ctest,build-sanitize)
 
-arm: # the C tests on aarch64, under qemu-user
+arm: # the C tests on aarch64, under qemu-user; NEON's compare with portable C there
 	$(call apt,build test arm)
 	$(call apt,--sysroot build-arm/sysroot)
 	$(call configure,build-arm,--toolchain cmake/aarch64.cmake -DPIXKILN_TESTS=ON)
 	$(call compile,build-arm)
-	PIXKILN_TEST_PERCENT=$${PIXKILN_TEST_PERCENT:-10} $(call ctest,build-arm) -LE cuda
+	PIXKILN_TEST_PERCENT=$${PIXKILN_TEST_PERCENT:-10} $(call ctest,build-arm) -LE 'cuda|portable'
 
 fuzz: # PIXKILN_FUZZ_SECONDS for each fuzzer
 	$(call apt,build test fuzz)

@@ -13,15 +13,18 @@
 #define PXI_END_C
 #endif
 
-/* PXI_INLINE functions serve host and device code alike. PXI_UNROLL keeps arrays in registers. */
+/* PXI_INLINE functions serve host and device code alike. PXI_UNROLL keeps arrays in registers.
+ * Neither is forced under the sanitizers, which take minutes over the expanded code. */
 #if defined(__CUDACC__)
 #define PXI_INLINE static __host__ __device__ __forceinline__
+#elif defined(PXI_SANITIZED)
+#define PXI_INLINE static inline __attribute__((unused))
 #else
 #define PXI_INLINE static inline __attribute__((always_inline, unused))
 #endif
-#if defined(__CUDA_ARCH__) || defined(__clang__)
+#if defined(__CUDA_ARCH__) || (defined(__clang__) && !defined(PXI_SANITIZED))
 #define PXI_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC__) || defined(PXI_SANITIZED)
 #define PXI_UNROLL
 #else
 #define PXI_UNROLL _Pragma("GCC unroll 64")

@@ -17,12 +17,12 @@ typedef enum pxi_isa { PXI_ISA_PORTABLE, PXI_ISA_NEON, PXI_ISA_AVX2, PXI_ISA_AVX
 #define PXI_ISA_DECLARE(type, name) \
     extern const type name##_portable, name##_neon, name##_avx2, name##_avx512
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(PXI_PORTABLE_ONLY)
 #define PXI_ISA_PICK(context, name)                    \
     ((context)->isa == PXI_ISA_AVX512 ? &name##_avx512 \
      : (context)->isa == PXI_ISA_AVX2 ? &name##_avx2   \
                                       : &name##_portable)
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && !defined(PXI_PORTABLE_ONLY)
 #define PXI_ISA_PICK(context, name) \
     ((context)->isa == PXI_ISA_NEON ? &name##_neon : &name##_portable)
 #else
