@@ -1,0 +1,1 @@
+pixkiln_bench(texture SOURCES bench_texture.c)
