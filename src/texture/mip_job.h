@@ -34,14 +34,19 @@ typedef struct pxi_coverage {
     int32_t cut;                   /* the lowest key that is to pass; 0: leave alpha alone */
 } pxi_coverage;
 
-/* One image. "Coded" values are in the unit of `base`, which reaches from `low` to `high`. */
-typedef struct pxi_mip_chain {
-    pxi_bc_image base;
+/* "Coded" values are in the block format's unit, which reaches from `low` to `high`. */
+typedef struct pxi_mip_unit {
     float low, high;
     float zero, span, inverse_span; /* the coded value of 0, and its distance to that of 1 */
-    const pxi_texel *mean;          /* the sums of the 1×1 level, if it bleeds */
-    const pxi_coverage *coverage;   /* level 0's */
-    bool packed;                    /* interleaved bytes */
+} pxi_mip_unit;
+
+/* One image. */
+typedef struct pxi_mip_chain {
+    pxi_bc_image base;
+    pxi_mip_unit unit;
+    const pxi_texel *mean;        /* the sums of the 1×1 level, if it bleeds */
+    const pxi_coverage *coverage; /* level 0's */
+    bool packed;                  /* interleaved bytes */
     bool weighted, bleeds;
     bool wide; /* finished texels are floats, not bytes */
 } pxi_mip_chain;

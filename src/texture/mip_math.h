@@ -115,14 +115,21 @@ PXI_BC_INLINE pxi_texel load_parent(const pxi_mip_job *job, const pxi_mip_level 
 /* The weighted sum of what is visible in the 3×3 around a texel, and a trace of its parent. */
 PXI_BC_OUTLINE pxi_texel surroundings(const pxi_mip_job *job, const pxi_mip_level *level, int x,
                                       int y) {
+    const pxi_mip_chain *chain = level->chain;
+    bool words = !level->number && chain->packed;
+    int columns[3];
+    FOR_CHANNELS(3) columns[i] = pxi_border_index(job->settings.border_x, x + i - 1, level->width);
     pxi_texel sum = {{0, 0, 0, 0}};
     for (int down = -1; down <= 1; down++) {
         int row = pxi_border_index(job->settings.border_y, y + down, level->height);
-        for (int across = -1; across <= 1; across++) {
-            int column = pxi_border_index(job->settings.border_x, x + across, level->width);
-            pxi_texel near = load_sum(job, level, column, row);
+        FOR_CHANNELS(3) {
+            /* Most of a transparent pixel's neighbours are too, which one byte tells. */
+            if (words &&
+                !(chain->base.planes[0] + row * chain->base.pitches[0])[4 * columns[i] + 3])
+                continue;
+            pxi_texel near = load_sum(job, level, columns[i], row);
             if (near.c[3] >= VISIBLE_WEIGHT)
-                sum = add_scaled(sum, (down ? 0.25F : 0.5F) * (across ? 0.25F : 0.5F), near);
+                sum = add_scaled(sum, (down ? 0.25F : 0.5F) * (i == 1 ? 0.5F : 0.25F), near);
         }
     }
     return level->parents ? add_scaled(sum, PARENT_WEIGHT, load_parent(job, level, x, y)) : sum;
@@ -159,25 +166,35 @@ PXI_BC_OUTLINE pxi_texel premultiplied(const pxi_mip_job *job, const pxi_mip_cha
         FOR_CHANNELS(3) linear.c[i] = clamp_unit(linear.c[i]) * alpha;
     pxi_texel coded = coded_from_linear(job, chain, linear);
     if (job->settings.premultiply_coded)
-        FOR_CHANNELS(3) coded.c[i] = fmaf(coded.c[i] - chain->zero, alpha, chain->zero);
+        FOR_CHANNELS(3) coded.c[i] = fmaf(coded.c[i] - chain->unit.zero, alpha, chain->unit.zero);
     return coded;
 }
 
-PXI_BC_INLINE void finish_mip_texel(const pxi_mip_job *job, const pxi_mip_level *level, int x,
+/* A mip's texel in linear light, with its colour no longer weighted. */
+PXI_BC_INLINE pxi_texel resolve_sum(const pxi_mip_job *job, const pxi_mip_level *level, int x,
                                     int y) {
-    const pxi_mip_chain *chain = level->chain;
     pxi_texel texel = level->sums[texel_index(level, x, y)];
     float alpha = texel.c[3];
-    if (chain->weighted)
+    if (level->chain->weighted)
         texel = straight_colour(job, level, texel, x, y);
     else if (job->settings.role == PXK_ROLE_NORMAL)
         texel = renormalise(texel);
     int cut = level->coverage ? level->coverage->cut : 0;
     texel.c[3] = cut ? remap_alpha(job, cut, alpha, x, y) : alpha;
+    return texel;
+}
+
+PXI_BC_INLINE bool premultiplies(const pxi_mip_job *job, const pxi_mip_chain *chain) {
+    return job->settings.premultiply && chain->weighted;
+}
+
+PXI_BC_INLINE void finish_mip_texel(const pxi_mip_job *job, const pxi_mip_level *level, int x,
+                                    int y) {
+    const pxi_mip_chain *chain = level->chain;
+    pxi_texel texel = resolve_sum(job, level, x, y);
     store_coded(level, x, y,
-                job->settings.premultiply && chain->weighted
-                    ? premultiplied(job, chain, texel)
-                    : coded_from_linear(job, chain, texel));
+                premultiplies(job, chain) ? premultiplied(job, chain, texel)
+                                          : coded_from_linear(job, chain, texel));
 }
 
 PXI_BC_OUTLINE void finish_any_base_texel(const pxi_mip_job *job, const pxi_mip_level *level, int x,
@@ -191,9 +208,9 @@ PXI_BC_OUTLINE void finish_any_base_texel(const pxi_mip_job *job, const pxi_mip_
         coded = load_coded(job, chain, x, y);
     }
     float alpha = coded.c[3];
-    if (alpha <= chain->low && bleeds(chain))
+    if (alpha <= chain->unit.low && bleeds(chain))
         coded = coded_from_linear(job, chain, divide_by_weight(surroundings(job, level, x, y)));
-    else if (alpha < chain->high && job->settings.premultiply)
+    else if (alpha < chain->unit.high && job->settings.premultiply)
         coded = premultiplied(job, chain, linear_from_coded(job, chain, coded));
     coded.c[3] = alpha;
     store_coded(level, x, y, coded);

@@ -34,7 +34,10 @@ PXI_BC_INLINE float srgb_from_linear(float x) {
     return x > 0.0031308F ? curved : straight;
 }
 
-PXI_BC_INLINE float clamp_unit(float x) { return x < 0 ? 0 : x > 1 ? 1 : x; }
+PXI_BC_INLINE float clamp_unit(float x) {
+    x = x < 0 ? 0 : x;
+    return x > 1 ? 1 : x;
+}
 
 PXI_BC_INLINE pxi_texel add_scaled(pxi_texel sum, float weight, pxi_texel texel) {
     FOR_CHANNELS(4) sum.c[i] = fmaf(weight, texel.c[i], sum.c[i]);
@@ -78,9 +81,9 @@ PXI_BC_INLINE pxi_texel load_coded(const pxi_mip_job *job, const pxi_mip_chain *
     pxi_bc_place place = {&chain->base, x, y};
     pxi_texel coded;
     FOR_CHANNELS(4)
-    coded.c[i] = pxi_bc_clamp(pxi_bc_read_value(place, 0, i), chain->low, chain->high);
+    coded.c[i] = pxi_bc_clamp(pxi_bc_read_value(place, 0, i), chain->unit.low, chain->unit.high);
     if (job->settings.flip_green)
-        coded.c[1] = chain->low + chain->high - coded.c[1];
+        coded.c[1] = chain->unit.low + chain->unit.high - coded.c[1];
     return coded;
 }
 
@@ -92,24 +95,29 @@ PXI_BC_INLINE pxi_texel linear_from_word(const float *from_byte, uint32_t word) 
 
 PXI_BC_INLINE pxi_texel linear_from_coded(const pxi_mip_job *job, const pxi_mip_chain *chain,
                                           pxi_texel texel) {
-    FOR_CHANNELS(4) texel.c[i] = (texel.c[i] - chain->zero) * chain->inverse_span;
+    FOR_CHANNELS(4) texel.c[i] = (texel.c[i] - chain->unit.zero) * chain->unit.inverse_span;
     if (job->settings.role == PXK_ROLE_COLOR)
         FOR_CHANNELS(3) texel.c[i] = linear_from_srgb(texel.c[i]);
     return texel;
 }
 
+/* Both are free of branches, so that the CPU's loops over samples become vector code. */
+PXI_BC_INLINE float apply_curve(float linear, bool is_alpha) {
+    float curved = srgb_from_linear(clamp_unit(linear));
+    return is_alpha ? linear : curved;
+}
+
+PXI_BC_INLINE float scale_to_unit(pxi_mip_unit unit, float value) {
+    float coded = fmaf(value, unit.span, unit.zero);
+    coded = coded < unit.low ? unit.low : coded;
+    return coded > unit.high ? unit.high : coded;
+}
+
 PXI_BC_INLINE pxi_texel coded_from_linear(const pxi_mip_job *job, const pxi_mip_chain *chain,
                                           pxi_texel texel) {
-    if (job->settings.role == PXK_ROLE_COLOR) {
-        float alpha = texel.c[3];
-        FOR_CHANNELS(4) texel.c[i] = srgb_from_linear(clamp_unit(texel.c[i]));
-        texel.c[3] = alpha;
-    }
-    FOR_CHANNELS(4) {
-        float coded = fmaf(texel.c[i], chain->span, chain->zero);
-        coded = coded < chain->low ? chain->low : coded;
-        texel.c[i] = coded > chain->high ? chain->high : coded;
-    }
+    if (job->settings.role == PXK_ROLE_COLOR)
+        FOR_CHANNELS(4) texel.c[i] = apply_curve(texel.c[i], i == 3);
+    FOR_CHANNELS(4) texel.c[i] = scale_to_unit(chain->unit, texel.c[i]);
     return texel;
 }
 
@@ -152,14 +160,18 @@ PXI_BC_INLINE pxi_texel load_sum(const pxi_mip_job *job, const pxi_mip_level *le
                          : load_base_sum(job, level->chain, x, y);
 }
 
+/* Adding 2^23 leaves the rounded value in the low bits. */
+PXI_BC_INLINE uint32_t round_to_byte(float coded) {
+    return pxi_bits_from_float(coded + 0x1p23F) & 0xFF;
+}
+
 PXI_BC_INLINE void store_coded(const pxi_mip_level *level, int x, int y, pxi_texel coded) {
     if (level->chain->wide) {
         ((pxi_texel *)level->texels)[texel_index(level, x, y)] = coded;
         return;
     }
     uint32_t word = 0;
-    /* Adding 2^23 leaves the rounded value in the low bits. */
-    FOR_CHANNELS(4) word |= (pxi_bits_from_float(coded.c[i] + 0x1p23F) & 0xFF) << 8 * i;
+    FOR_CHANNELS(4) word |= round_to_byte(coded.c[i]) << 8 * i;
     ((uint32_t *)level->texels)[texel_index(level, x, y)] = word;
 }
 

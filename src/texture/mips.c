@@ -35,23 +35,21 @@ int pxi_mip_count(const pxi_mip_settings *settings, const pxk_image *image) {
     return PXI_MIN(settings->levels, pxi_full_chain(image->width, image->height));
 }
 
-static void set_unit(pxi_mip_chain *chain, pxk_block_format format) {
+static pxi_mip_unit unit_of(pxk_block_format format) {
     bool is_signed = pxi_bc_is_signed(format), is_hdr = pxi_bc_is_hdr(format);
-    chain->high = is_hdr ? LARGEST_HALF : is_signed ? 127 : 255;
-    chain->low = is_signed ? -chain->high : 0;
-    chain->zero = is_hdr ? 0 : chain->low;
-    chain->span = is_hdr ? 1 : chain->high - chain->low;
-    chain->inverse_span = 1 / chain->span;
+    float high = is_hdr ? LARGEST_HALF : is_signed ? 127 : 255, low = is_signed ? -high : 0;
+    float span = is_hdr ? 1 : high - low;
+    return (pxi_mip_unit){low, high, is_hdr ? 0 : low, span, 1 / span};
 }
 
 static bool is_opaque(const pxk_image *rgba) {
-    uint8_t common = UINT8_MAX;
-    for (int64_t y = 0; y < rgba->height && common == UINT8_MAX; y++) {
-        const uint8_t *row = pxi_row(rgba, 0, y);
-        for (int64_t x = 0; x < rgba->width; x++)
-            common &= row[4 * x + 3];
-    }
-    return common == UINT8_MAX;
+    uint32_t common = UINT32_MAX, word;
+    for (int64_t y = 0; y < rgba->height && common >> 24 == UINT8_MAX; y++)
+        for (int64_t x = 0; x < rgba->width; x++) {
+            memcpy(&word, pxi_row(rgba, 0, y) + 4 * x, sizeof word);
+            common &= word;
+        }
+    return common >> 24 == UINT8_MAX;
 }
 
 /* With `may_look`, an image that turns out opaque is spared the work that would change nothing. */
@@ -63,12 +61,12 @@ static recipe make_recipe(const pxi_mip_settings *settings, const pxk_image *ima
         has_alpha && settings->role == PXK_ROLE_COLOR && !(may_look && bytes && is_opaque(image));
     pxi_mip_chain chain = {
         .base = pxi_bc_describe(image, format),
+        .unit = unit_of(format),
         .packed = bytes && image->layout != PXK_LAYOUT_RGB_PLANAR && !lacks_z,
         .weighted = weighted,
         .bleeds = weighted && settings->bleed && image->width * image->height > 1,
         .wide = pxi_bc_is_signed(format) || pxi_bc_is_hdr(format) ||
                 (!bytes && (format == PXK_BLOCK_BC4 || format == PXK_BLOCK_BC5))};
-    set_unit(&chain, format);
     int wanted = pxi_mip_count(settings, image);
     return (recipe){.chain = chain,
                     .wanted = wanted,
@@ -120,8 +118,8 @@ static pxk_image view_level(const pxi_call *call, const pxi_mip_chain *chain,
                        .height = level->height,
                        .data = {level->texels},
                        .pitch = {level->width * (int64_t)(chain->wide ? sizeof(pxi_texel) : 4)},
-                       .range_min = chain->wide ? chain->zero : 0,
-                       .range_max = chain->wide ? chain->zero + chain->span : 0};
+                       .range_min = chain->wide ? chain->unit.zero : 0,
+                       .range_max = chain->wide ? chain->unit.zero + chain->unit.span : 0};
 }
 
 /* The descriptors, in one piece so that they reach the GPU together. */
