@@ -42,9 +42,18 @@ def median_ms(run: Callable[[], object]) -> float:
     return 1e3 * statistics.median(times)
 
 
+def _verdict(value: float, target: float) -> str:
+    return f" {target:8.2f}  {'met' if value >= target else 'MISSED'}" if target else ""
+
+
+def report_figure(name: str, value: float, unit: str, target: float = 0) -> None:
+    """For a figure that is no ratio of times, such as a PSNR; higher is better."""
+    print(f"{name:44} {value:10.3f}  {unit:38}{_verdict(value, target)}", flush=True)
+
+
 def report(name: str, ours_ms: float, peer: str, peer_ms: float, target: float = 0) -> None:
     ratio = peer_ms / ours_ms
-    verdict = f" {target:8.2f}  {'met' if ratio >= target else 'MISSED'}" if target else ""
+    verdict = _verdict(ratio, target)
     print(f"{name:44} {ours_ms:10.3f}  {peer:18} {peer_ms:10.3f} {ratio:8.2f}{verdict}", flush=True)
 
 

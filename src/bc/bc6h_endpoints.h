@@ -88,7 +88,7 @@ BPTC_STAGE void bc6h_choose_mode(const bptc_solution solutions[2], int subsets,
     BPTC_EACH(i, 2) { give[i] = solutions[i].both / bptc_mad(solutions[i].second, 2, 1e-3F); }
     int first = subsets == 1 ? BC6H_FIRST_WHOLE : 0;
     int end = subsets == 1 ? BC6H_MODES : BC6H_FIRST_WHOLE;
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int number = first; number < end; number++) {
         const bc6h_mode *mode = bc6h_describe(number);
         bc6h_grid grid = bc6h_make_grid(vi_splat(mode->bits), is_signed);

@@ -117,15 +117,15 @@ PXI_BC_INLINE void bc6h_try(const bc6h_block *block, const bc6h_plan *plan, vi s
     memset(&candidate, 0, sizeof candidate);
     memset(solutions, 0, sizeof solutions);
     candidate.shape = shape;
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int subset = 0; subset < subsets; subset++)
         bc6h_start_subset(block, plan, shape, subset, restart, &solutions[subset]);
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int pass = 1; pass <= plan->passes; pass++) {
         bc6h_choose_mode(solutions, subsets, &plan->metric, &block->bounds, plan->is_signed,
                          &candidate);
         memset(&candidate.assignment, 0, sizeof candidate.assignment);
-        BPTC_LOOP
+        PXI_BC_NO_UNROLL
         for (int subset = 0; subset < subsets; subset++)
             bc6h_assign_subset(block, plan, subset, pass < plan->passes, &candidate,
                                &solutions[subset]);
@@ -137,7 +137,7 @@ BPTC_STAGE void bc6h_rank(const bptc_texels *texels, bptc_shortlist *list) {
     bptc_moments whole, part;
     bptc_gather(texels, 0xFFFF, 3, &whole);
     bptc_empty(list);
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int partition = 0; partition < BC6H_PARTITIONS; partition++) {
         uint32_t members = (uint32_t)bptc_shapes()[partition];
         bptc_tally tally = bptc_begin_tally(&whole);
@@ -154,12 +154,12 @@ PXI_BC_INLINE void bc6h_search(const bc6h_block *block, const bc6h_plan *plan,
                                bc6h_candidate *best) {
     bptc_shortlist list;
     bc6h_rank(&block->texels, &list);
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int attempt = 0; attempt <= plan->tries; attempt++) {
         if (!vm_any(best->assignment.error > 0))
             break;
         vi shape = attempt ? list.keys[attempt - 1] & BPTC_NAME_MASK : vi_splat(BPTC_WHOLE);
-        BPTC_LOOP
+        PXI_BC_NO_UNROLL
         for (int restart = 0; restart < plan->restarts; restart++)
             bc6h_try(block, plan, shape, attempt ? 2 : 1, restart, best);
     }

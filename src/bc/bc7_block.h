@@ -9,10 +9,21 @@ typedef struct bc7_block {
     vi inside;
     vi opaque, clear; /* the texels whose alpha is 255, and 0 */
     vf opaque_error;  /* of a mode without alpha */
-    bool with_alpha;  /* false only if no lane needs the fourth channel */
+    vf contrast;      /* the sum of squared distances from the origin */
+    bool with_alpha;  /* some lane that runs in step with this one needs the fourth channel */
 } bc7_block;
 
-/* Whether any lane that runs in step with this one has the mask set. */
+/* The portable build always fits four channels, so that the tests, which compare with it, show that
+ * leaving one out changes nothing. */
+PXI_BC_INLINE bool bc7_uses_alpha(const bc7_block *block) {
+#ifdef PXI_LANE_PORTABLE
+    (void)block;
+    return true;
+#else
+    return block->with_alpha;
+#endif
+}
+
 PXI_BC_INLINE bool bc7_any_nearby(vm mask) {
 #ifdef __CUDA_ARCH__
     return __any_sync(__activemask(), mask);
@@ -32,6 +43,8 @@ BPTC_STAGE void bc7_prepare(const vi rgba[16], vi inside, const bptc_metric *met
         BPTC_EACH(c, 4) { block->texels.at[t][c] = bptc_from_int(rgba[t] >> 8 * c & 0xFF); }
     }
     bptc_centre(&block->texels, metric, 4);
+    block->contrast = vf_splat(0);
+    BPTC_EACH_TEXEL(t) { block->contrast += bptc_dot(block->texels.at[t], block->texels.at[t], 4); }
     block->inside = inside;
     block->opaque = opaque;
     block->clear = clear;

@@ -146,7 +146,7 @@ PXI_BC_INLINE bc7_fit bc7_fit_line(const bptc_texels *texels, const bptc_metric 
     vf axis[4], weights[16];
     bptc_begin_line(texels, members, channels, line, axis);
     bc7_fit best = {{vi_splat(0), vi_splat(0)}, {vf_splat(BPTC_HUGE), {vi_splat(0), vi_splat(0)}}};
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int restart = 0; restart < care.restarts; restart++) {
         bptc_place_levels(texels, line, axis, channels, restart, care.placings, weights);
         bc7_improve(texels, metric, line, grid, channels, weights, &best);

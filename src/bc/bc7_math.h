@@ -30,7 +30,7 @@ BPTC_STAGE bc7_fit bc7_fit_part(const bc7_block *block, const bc7_plan *plan,
     line.last = bptc_from_int(bc7_last_index(layout, part));
     BPTC_EACH(c, 4) { line.on[c] = bptc_one_if((on & 1 << c) != 0); }
     bc7_care own = {thorough ? care->restarts : 1, care->placings};
-    bc7_fit fit = block->with_alpha
+    bc7_fit fit = bc7_uses_alpha(block)
                       ? bc7_fit_line(&block->texels, &plan->metric, members, &line, &grid, own, 4)
                       : bc7_fit_line(&block->texels, &plan->metric, members, &line, &grid, own, 3);
     vi alpha = vi_select(opaque, (vi)((vu)((1 << bits) - 1) << 24), vi_splat(0));
@@ -56,7 +56,7 @@ PXI_BC_INLINE vf bc7_try(const bc7_block *block, const bc7_plan *plan, vm active
     bc7_fit lines[3];
     vf error = vf_select(layout.mode < 4, block->opaque_error, vf_splat(0));
     int parts = 0;
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (; parts < 3; parts++) {
         vm wanted = active & (layout.lines > parts);
         if (!vm_any(wanted))
@@ -67,7 +67,7 @@ PXI_BC_INLINE vf bc7_try(const bc7_block *block, const bc7_plan *plan, vm active
     vm better = active & (error < best->error);
     best->error = vf_select(better, error, best->error);
     best->name = vi_select(better, name, best->name);
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int part = 0; part < parts; part++)
         bc7_keep_line(better, &lines[part], &best->lines[part]);
     return error;
@@ -76,14 +76,16 @@ PXI_BC_INLINE vf bc7_try(const bc7_block *block, const bc7_plan *plan, vm active
 PXI_BC_INLINE void bc7_search(const bc7_block *block, const bc7_plan *plan, bc7_candidate *best) {
     bptc_shortlist finalists;
     bptc_empty(&finalists);
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int r = 0; r < plan->round_count; r++) {
         const bc7_round *round = &plan->rounds[r];
         vm open = best->error > round->good_enough;
+        if (round->contrast > 0)
+            open &= block->contrast <= round->contrast;
         if (!vm_any(open))
             continue;
         bptc_shortlist list = round->modes ? bc7_rank_many(block, round) : finalists;
-        BPTC_LOOP
+        PXI_BC_NO_UNROLL
         for (int attempt = 0; attempt < round->tries; attempt++) {
             vi key = list.keys[attempt], name = key & BPTC_NAME_MASK;
             vf guess = bptc_key_error(key);

@@ -5,7 +5,7 @@
 #include "bc/bc7_line.h"
 
 /* Sets of modes have bit m for mode m. */
-enum { BC7_WHOLE_MODES = 0x70, BC7_THREE_SUBSET_MODES = 0x05, BC7_ROUNDS = 5 };
+enum { BC7_WHOLE_MODES = 0x70, BC7_THREE_SUBSET_MODES = 0x05, BC7_ROUNDS = 6 };
 
 /* A round ranks the variants of some modes by a guess at their error and fits the most promising.
  * A round without modes fits the best of the earlier rounds again. */
@@ -15,6 +15,7 @@ typedef struct bc7_round {
     int32_t tries;      /* at most BPTC_SHORTLIST */
     bc7_care care;
     float good_enough; /* a block whose error is no larger skips the round */
+    float contrast;    /* so does one with more contrast, unless this is 0 */
     float hope;        /* a variant is fitted if its guess times this is below the block's error */
     float grain[8];    /* the error that each mode's endpoints are expected to add, or BPTC_HUGE */
 } bc7_round;
@@ -26,20 +27,25 @@ typedef struct bc7_plan {
 } bc7_plan;
 
 static inline bc7_plan bc7_make_plan(const pxi_bc_settings *settings) {
+    /* In the order of pxk_effort: default, fast and best. The first of several rounds is for very
+     * gentle gradients, which some rotation of mode 5 can often hold exactly; no guess tells which.
+     */
     /* clang-format off */
     static const bc7_round efforts[3][BC7_ROUNDS] = {
-        /* In the order of pxk_effort: default, fast and best. */
-        {{0xFA, 64, 4, {1, 4},  0, 0.2F, {0}},
-         {0x05, 64, 1, {1, 4}, 10, 0.5F, {0}},
-         {0,     0, 1, {4, 4},  0, 0.5F, {0}}},
+        {{0x20,  0, 4, {4, 1},   0,  8, 0,    {0}},
+         {0x70,  0, 2, {1, 4},   0,  0, 0.2F, {0}},
+         {0x8A, 64, 3, {1, 4},   0,  0, 0.2F, {0}},
+         {0x05, 64, 1, {1, 4},  10,  0, 0.5F, {0}},
+         {0,     0, 1, {4, 4},   0,  0, 0.5F, {0}}},
 
-        {{0xFA, 16, 1, {1, 3},  0, 0,    {0}}},
+        {{0xFA, 16, 1, {1, 3},   0,  0, 0,    {0}}},
 
-        {{0x70,  0, 6, {3, 4},  0, 0.1F, {0}},
-         {0x02, 64, 6, {3, 4},  0, 0.1F, {0}},
-         {0x88, 64, 6, {3, 4},  0, 0.1F, {0}},
-         {0x05, 64, 6, {3, 4},  0, 0.1F, {0}},
-         {0,     0, 4, {25, 2}, 0, 0.5F, {0}}}};
+        {{0x20,  0, 4, {9, 2},   0, 16, 0,    {0}},
+         {0x70,  0, 6, {3, 4},   0,  0, 0.1F, {0}},
+         {0x02, 64, 6, {3, 4},   0,  0, 0.1F, {0}},
+         {0x88, 64, 6, {3, 4},   0,  0, 0.1F, {0}},
+         {0x05, 64, 6, {3, 4},   0,  0, 0.1F, {0}},
+         {0,     0, 4, {25, 2},  0,  0, 0.5F, {0}}}};
     /* clang-format on */
     /* For one channel of 16 texels; roughly the square of the endpoints' step, less what the
      * search wins back. */
@@ -53,6 +59,7 @@ static inline bc7_plan bc7_make_plan(const pxi_bc_settings *settings) {
          round++) {
         plan.round_count++;
         round->good_enough *= weight;
+        round->contrast *= weight;
         for (int mode = 0; mode < 8; mode++)
             round->grain[mode] = round->modes >> mode & 1 ? grain[mode] * weight : BPTC_HUGE;
     }

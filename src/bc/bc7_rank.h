@@ -74,7 +74,7 @@ PXI_BC_INLINE void bc7_rank_whole(bc7_survey *survey, const bc7_round *round, in
 PXI_BC_INLINE bptc_spread bc7_measure_shape(const bc7_survey *survey, int shape, int channels) {
     bptc_tally tally = bptc_begin_tally(&survey->whole);
     uint32_t subsets = (uint32_t)bptc_shapes()[shape];
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     do {
         bptc_moments part;
         bc7_gather(&survey->bytes, subsets & 0xFFFF, channels, &part);
@@ -96,7 +96,7 @@ PXI_BC_INLINE void bc7_rank_shapes(const bc7_block *block, const bc7_survey *sur
     coarse_grain = vf_select(alpha, vf_splat(round->grain[7]), coarse_grain);
     vi coarse_name = vi_select(alpha, vi_splat(64 * 7), vi_splat(64 * coarse));
     vf share = bc7_share_between(survey, channels, -1);
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int partition = 0; partition < round->partitions; partition++) {
         bptc_spread spread =
             bc7_measure_shape(survey, three * BPTC_THREE_SUBSETS + partition, channels);
@@ -124,7 +124,7 @@ PXI_BC_INLINE void bc7_rank_channels(const bc7_block *block, const bc7_round *ro
 /* `length` is a constant: with 1, modes 0 and 2 are left out. */
 PXI_BC_INLINE bptc_shortlist bc7_rank(const bc7_block *block, const bc7_round *round, int length) {
     bptc_shortlist list;
-    if (block->with_alpha)
+    if (bc7_uses_alpha(block))
         bc7_rank_channels(block, round, 4, length, &list);
     else
         bc7_rank_channels(block, round, 3, length, &list);

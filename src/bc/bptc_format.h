@@ -6,6 +6,28 @@
 #include "bc/texel.h"
 #include "lane/lane.h"
 
+/* A GPU thread keeps the texels in registers, so its loops are unrolled; a CPU has them in memory
+ * either way. */
+#ifdef __CUDA_ARCH__
+#define BPTC_EACH_TEXEL(t) PXI_UNROLL for (int t = 0; t < 16; t++)
+#else
+#define BPTC_EACH_TEXEL(t) PXI_BC_NO_UNROLL for (int t = 0; t < 16; t++)
+#endif
+
+/* On the CPU a stage is a function of its own, which more than halves the time to compile. */
+#ifdef __CUDACC__
+#define BPTC_STAGE PXI_BC_INLINE
+#else
+#define BPTC_STAGE PXI_BC_OUTLINE
+#endif
+
+/* Unrolled code takes sanitizers and the simulator several times as long to compile. */
+#if defined(__SANITIZE_ADDRESS__) || defined(PXI_SIMULATED)
+#define BPTC_EACH(i, count) for (int i = 0; i < (count); i++)
+#else
+#define BPTC_EACH(i, count) PXI_UNROLL for (int i = 0; i < (count); i++)
+#endif
+
 /* A shape is a partition number, plus 64 if there are three subsets. */
 enum { BPTC_THREE_SUBSETS = 64, BPTC_WHOLE = 128, BPTC_SHAPES };
 
@@ -74,14 +96,11 @@ PXI_BC_INLINE int bptc_interpolate(int first, int second, int weight) {
     return (64 * first + (second - first) * weight + 32) >> 6;
 }
 
-/* Takes the lowest `count` bits, at most 31, out of a block. */
-PXI_BC_INLINE uint32_t bptc_take(uint32_t words[4], int count) {
-    uint32_t field = words[0] & ((1U << count) - 1);
-    PXI_UNROLL
-    for (int i = 0; i < 3; i++)
-        words[i] = (uint32_t)(((uint64_t)words[i + 1] << 32 | words[i]) >> (count & 31));
-    words[3] >>= count;
-    return field;
+/* Takes the lowest index out of a run of them and returns its weight. */
+PXI_BC_INLINE int bptc_take_weight(uint64_t *indices, int bits, bool is_anchor) {
+    int count = bits - is_anchor, index = (int)*indices & ((1 << count) - 1);
+    *indices >>= count;
+    return bptc_weight(index, bits);
 }
 
 /* Puts `count` bits, at most 31, below those already there: blocks are written last field first. */

@@ -8,29 +8,6 @@
 
 #include "bc/bptc_format.h"
 
-/* A GPU thread keeps the texels in registers, so its loops are unrolled; a CPU has them in memory
- * either way. */
-#ifdef __CUDA_ARCH__
-#define BPTC_LOOP _Pragma("unroll 1")
-#define BPTC_EACH_TEXEL(t) PXI_UNROLL for (int t = 0; t < 16; t++)
-#else
-#ifdef __CUDACC__
-#define BPTC_LOOP
-#else
-#define BPTC_LOOP _Pragma("GCC unroll 1")
-#endif
-#define BPTC_EACH_TEXEL(t) BPTC_LOOP for (int t = 0; t < 16; t++)
-#endif
-
-/* On the CPU a stage is a function of its own, which more than halves the time to compile. */
-#ifdef __CUDACC__
-#define BPTC_STAGE PXI_BC_INLINE
-#else
-#define BPTC_STAGE PXI_BC_OUTLINE
-#endif
-
-#define BPTC_EACH(i, count) PXI_UNROLL for (int i = 0; i < (count); i++)
-
 /* Adding it to a float below 2^22 rounds to an integer, at the speed of any other addition. */
 #define BPTC_ROUNDER 0x1.8p23F
 #define BPTC_HUGE 1e30F
@@ -228,7 +205,7 @@ PXI_BC_INLINE void bptc_place_levels(const bptc_texels *texels, const bptc_line 
     vf best_gain = vf_splat(0), best_offset = vf_splat(0);
     vf best_explained = vf_splat(-1), best_spread = vf_splat(1);
     int first = restart * count, end = first + count;
-    BPTC_LOOP
+    PXI_BC_NO_UNROLL
     for (int n = first; n < end; n++) {
         vf bottom = inset[0] + bptc_scattered(n, 0);
         vf gain = line->last - inset[1] - bptc_scattered(n, 1) - bottom;

@@ -134,23 +134,6 @@ PXI_BC_INLINE void pxi_bc_load_rgba8(const pxi_bc_group *group, vi texels[16]) {
     }
 }
 
-PXI_BC_OUTLINE int32_t pxi_bc_half_bits(float value) { return pxi_half_from_float(value); }
-
-/* One channel as the bits of half floats, rounded to nearest. NaN and infinity stay what they are,
- * larger floats become infinite, and -0 becomes 0. */
-PXI_BC_INLINE void pxi_bc_load_halves(const pxi_bc_group *group, int channel, vi halves[16]) {
-    int32_t bits[16][LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        pxi_bc_samples samples = pxi_bc_read_channel(group->places[lane], channel);
-        PXI_UNROLL
-        for (int t = 0; t < 16; t++)
-            bits[t][lane] = pxi_bc_half_bits(samples.values[t]);
-    }
-    PXI_UNROLL
-    for (int t = 0; t < 16; t++)
-        halves[t] = vi_load(bits[t]);
-}
-
 /* Each lane's block of 2 or 4 words, least significant first. */
 PXI_BC_INLINE void pxi_bc_store_blocks(const pxi_bc_group *group, int count, const vi *words) {
     int32_t lanes[4][LANES];
