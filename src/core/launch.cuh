@@ -7,6 +7,9 @@
 struct pxi_grid {
     dim3 blocks, threads;
     unsigned shared_bytes; /* dynamic shared memory */
+    /* The kernel may start while the one before it runs, and calls pxi_await_previous_kernel()
+     * before it touches what that one does. Saves a few microseconds from Hopper on. */
+    bool early = false;
 };
 
 #ifdef __CUDACC__
@@ -21,6 +24,13 @@ template <typename T> static __device__ __forceinline__ T *pxi_dynamic_shared() 
     return reinterpret_cast<T *>(pxi_shared_bytes);
 }
 
+/* Code compiled for an older GPU lacks the instruction to wait with, whatever it runs on. */
+static inline bool pxi_can_start_early(const pxi_call *call, const void *kernel) {
+    cudaFuncAttributes facts;
+    return !call->capturing && cudaFuncGetAttributes(&facts, kernel) == cudaSuccess &&
+           facts.ptxVersion >= 90;
+}
+
 template <typename T> struct pxi_exactly { using type = T; };
 
 template <typename... Parameters>
@@ -32,14 +42,31 @@ static pxk_status pxi_launch(pxi_call *call, void (*kernel)(Parameters...), pxi_
                      cudaFuncSetAttribute((const void *)kernel,
                                           cudaFuncAttributeMaxDynamicSharedMemorySize,
                                           (int)grid.shared_bytes));
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {grid.blocks, grid.threads, grid.shared_bytes, call->stream,
+                                 &early};
+    config.numAttrs = grid.early && pxi_can_start_early(call, (const void *)kernel);
     PXI_CUDA_TRY(call->context,
-                 cudaLaunchKernel((const void *)kernel, grid.blocks, grid.threads,
-                                  (void **)pointers, grid.shared_bytes, call->stream));
+                 cudaLaunchKernelExC(&config, (const void *)kernel, (void **)pointers));
     return PXK_OK;
 }
 
 #else
 #include "simulator/launch.h" /* tests run the kernels on the CPU */
 #endif
+
+/* Lets an `early` kernel start once every block of this one has called this or ended. */
+static __device__ __forceinline__ void pxi_admit_next_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+static __device__ __forceinline__ void pxi_await_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 #endif
