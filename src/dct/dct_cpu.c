@@ -78,7 +78,7 @@ PXI_INLINE void transpose_row(const void *from, void *to, bool to_lanes) {
     vf a[8], b[8];
     PXI_UNROLL
     for (int i = 0; i < 8; i++)
-        memcpy(&a[i], (const vf *)from + i, sizeof(vf));
+        memcpy(&a[i], (const char *)from + i * sizeof(vf), sizeof(vf));
     PXI_UNROLL
     for (int round = 0; round < 3; round++) {
         vf *in = round == 1 ? b : a, *out = round == 1 ? a : b;
@@ -92,17 +92,37 @@ PXI_INLINE void transpose_row(const void *from, void *to, bool to_lanes) {
     }
     PXI_UNROLL
     for (int i = 0; i < 8; i++)
-        memcpy((vf *)to + i, &b[i], sizeof(vf));
+        memcpy((char *)to + i * sizeof(vf), &b[i], sizeof(vf));
 }
 
-static void transform_channel(float *rows, ptrdiff_t stride, const dct_recipe *recipe,
+/* Eight rows of STRIP_PIXELS floats of one channel. */
+typedef struct window {
+    uint8_t *data;
+    ptrdiff_t pitch;
+    bool in_plane;
+} window;
+
+/* Sixteen rows at once are more than the hardware prefetches well. The address may lie past the
+ * plane, where a prefetch is harmless. */
+PXI_INLINE void prefetch_next(window rows, ptrdiff_t y) {
+    enum { ROW_BYTES = STRIP_PIXELS * sizeof(float), CACHE_LINE = 64, INTO_L2 = 2 };
+    uintptr_t next = (uintptr_t)(rows.data + y * rows.pitch) + ROW_BYTES;
+    for (uintptr_t i = 0; rows.in_plane && i < ROW_BYTES; i += CACHE_LINE)
+        __builtin_prefetch((void *)(next + i), 0, INTO_L2); // NOLINT(performance-no-int-to-ptr)
+}
+
+static void transform_channel(window from, window to, const dct_recipe *recipe,
                               const dct_item *item) {
     vf block[64];
-    for (ptrdiff_t y = 0; y < 8; y++)
-        transpose_row(rows + y * stride, block + 8 * y, true);
+    for (ptrdiff_t y = 0; y < 8; y++) {
+        prefetch_next(to, y);
+        transpose_row(from.data + y * from.pitch, block + 8 * y, true);
+    }
     dct_run_stages(block, recipe, item);
-    for (ptrdiff_t y = 0; y < 8; y++)
-        transpose_row(block + 8 * y, rows + y * stride, false);
+    for (ptrdiff_t y = 0; y < 8; y++) {
+        prefetch_next(from, y);
+        transpose_row(block + 8 * y, to.data + y * to.pitch, false);
+    }
 }
 
 /* With a constant number of channels the compiler turns these loops into shuffles. */
@@ -113,24 +133,41 @@ PXI_INLINE void transform_interleaved(strip *samples, int channels, const dct_re
         for (int x = 0; x < STRIP_PIXELS; x++)
             for (int c = 0; c < channels; c++)
                 planar[c][y][x] = samples->rows[y][x * channels + c];
-    for (int c = 0; c < channels; c++)
-        transform_channel((float *)planar[c], STRIP_PIXELS, recipe, item);
+    for (int c = 0; c < channels; c++) {
+        window rows = {(uint8_t *)planar[c], sizeof planar[c][0], false};
+        transform_channel(rows, rows, recipe, item);
+    }
     for (int y = 0; y < 8; y++)
         for (int x = 0; x < STRIP_PIXELS; x++)
             for (int c = 0; c < channels; c++)
                 samples->rows[y][x * channels + c] = planar[c][y][x];
 }
 
-static void transform_strip(strip *samples, const dct_recipe *recipe, const dct_item *item) {
+/* Whole blocks of single floats are used where they lie; all else goes through the strip. */
+static window find_window(const pxi_plane *plane, run first, strip *samples) {
+    if (plane->channels == 1 && plane->type == PXK_TYPE_F32 && first.width == STRIP_PIXELS &&
+        first.x + STRIP_PIXELS <= plane->width && first.y + 8 <= plane->height)
+        return (window){pixel_at(plane, first.x, first.y), plane->pitch, true};
+    return (window){(uint8_t *)samples->rows, sizeof samples->rows[0], false};
+}
+
+static void transform_runs(const run *runs, int count, strip *samples, const dct_recipe *recipe,
+                           const dct_item *item) {
+    window from = find_window(&item->input, runs[0], samples);
+    window to = find_window(&item->output, runs[0], samples);
+    for (int i = 0; i < count && !from.in_plane; i++)
+        load_run(&item->input, runs[i], samples);
     int channels = item->input.channels;
     if (channels == 1)
-        transform_channel((float *)samples->rows, PXI_COUNT(samples->rows[0]), recipe, item);
+        transform_channel(from, to, recipe, item);
     else if (channels == 2)
         transform_interleaved(samples, 2, recipe, item);
     else if (channels == 3)
         transform_interleaved(samples, 3, recipe, item);
     else
         transform_interleaved(samples, 4, recipe, item);
+    for (int i = 0; i < count && !to.in_plane; i++)
+        store_run(&item->output, runs[i], samples);
 }
 
 /* Cuts `count` blocks from number `first` on at the ends of the plane's rows. */
@@ -156,11 +193,7 @@ static void run_tile(void *job, size_t tile, int worker) {
     for (; first < end; first += LANES) {
         run runs[LANES];
         int count = find_runs(first, PXI_MIN(LANES, end - first), dct_blocks_across(item), runs);
-        for (int i = 0; i < count; i++)
-            load_run(&item->input, runs[i], &samples);
-        transform_strip(&samples, batch->recipe, item);
-        for (int i = 0; i < count; i++)
-            store_run(&item->output, runs[i], &samples);
+        transform_runs(runs, count, &samples, batch->recipe, item);
     }
 }
 

@@ -184,6 +184,7 @@ HAAR_DEVICE void split_level(const haar_tile &tile, int level, haar_shrinkage by
 template <int Dimensions, bool Full>
 HAAR_DEVICE void split_tile(const haar_tile &tile, haar_shrinkage by, scratch<Dimensions> *shared) {
     int levels = tile.item->levels;
+    pxi_await_previous_kernel();
     fetch_samples<Full>(tile, shared->input);
     finish_copies();
     for_each_level<Dimensions, Full, false>(levels, [&](int level) {
@@ -204,6 +205,7 @@ HAAR_DEVICE void fetch_coefficients(const haar_tile &tile, scratch<Dimensions> *
         for (int i = 1; i < 2 * Dimensions; i++)
             fetch<Full>(tile, details[i - 1], extent_at(tile, level), shared->details(level, i));
     });
+    pxi_await_previous_kernel(); /* only the approximation comes from it */
     fetch<false>(tile, haar_coarse_window(&tile), extent_at(tile, levels),
                  shared->approximation(levels));
 }
@@ -270,6 +272,7 @@ static __global__ void __launch_bounds__(WARPS *WARP, sizeof(haar_value) == 4 ? 
     transform_tiles(const __grid_constant__ item_list<haar_item> items, haar_shrinkage by) {
     constexpr int log_width = Dimensions == 1 ? HAAR_GPU_LOG_AREA : HAAR_GPU_LOG_WIDTH_2D;
     constexpr int width = 1 << log_width, height = AREA / width;
+    pxi_admit_next_kernel();
     int64_t tile_index = warp_tile();
     if (tile_index >= items.tiles)
         return;
@@ -288,11 +291,11 @@ static __global__ void __launch_bounds__(WARPS *WARP, sizeof(haar_value) == 4 ? 
 template <int Dimensions> static pxk_status launch_tiles(pxi_call *call, const haar_pass *pass) {
     item_list<haar_item> items;
     PXI_TRY(send_items(call, pass->items, pass->count, pass->tiles, &items));
-    return pxi_launch(call,
-                      pass->inverse ? transform_tiles<Dimensions, true>
-                                    : transform_tiles<Dimensions, false>,
-                      warp_grid(pass->tiles, WARPS * sizeof(scratch<Dimensions>)), items,
-                      haar_shrinkage_of(pass));
+    pxi_grid grid = warp_grid(pass->tiles, WARPS * sizeof(scratch<Dimensions>));
+    grid.early = pass->follows && !items.many; /* a long list is written by a kernel too */
+    auto kernel =
+        pass->inverse ? transform_tiles<Dimensions, true> : transform_tiles<Dimensions, false>;
+    return pxi_launch(call, kernel, grid, items, haar_shrinkage_of(pass));
 }
 
 static pxk_status launch_pass(pxi_call *call, const haar_pass *pass) {

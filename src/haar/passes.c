@@ -86,6 +86,7 @@ static pxk_status run_pass(const bundle *planes, haar_pass *pass) {
 /* Runs the planes gathered so far, and empties the bundle. */
 static pxk_status flush(bundle *planes) {
     const haar_job *job = planes->job;
+    bool started = false;
     for (int i = 0; i < MAX_PASSES; i++) {
         int index = job->inverse ? MAX_PASSES - 1 - i : i;
         haar_pass *pass = &planes->passes[index];
@@ -93,6 +94,8 @@ static pxk_status flush(bundle *planes) {
         pass->inverse = job->inverse;
         pass->soft = job->options.threshold_mode == PXK_THRESHOLD_SOFT;
         pass->threshold = job->options.threshold;
+        pass->follows = started;
+        started |= pass->count > 0;
         if (pass->count)
             PXI_TRY(run_pass(planes, pass));
         *pass = (haar_pass){0};

@@ -24,6 +24,7 @@ typedef struct haar_pass {
     int64_t tiles;
     int dimensions;
     bool inverse;
+    bool follows; /* whether the pass before has just been queued */
     bool soft;
     double threshold;
 } haar_pass;

@@ -65,10 +65,14 @@ static __attribute__((noinline)) void scatter(const rows *plane, int y, haar_val
     convert(plane, y, values, false);
 }
 
+PXI_INLINE haar_value *row_at(const rows *plane, int y) {
+    return (haar_value *)(void *)(plane->window.data + y * plane->window.pitch);
+}
+
 /* The row itself if it is an array of values, or else `spare`, filled if `reading`. */
 PXI_INLINE haar_value *open_row(const rows *plane, int y, haar_value *spare, bool reading) {
     if (plane->type == HAAR_TYPE && plane->step == 1)
-        return (haar_value *)(void *)(plane->window.data + y * plane->window.pitch);
+        return row_at(plane, y);
     if (reading)
         gather(plane, y, spare);
     return spare;
@@ -98,11 +102,12 @@ PXI_INLINE rows approximation_at(const haar_tile *tile, int level, workspace *sp
     return result;
 }
 
-/* One row of groups. In one dimension `lower`, `v` and `d` are not used, and `h` is the detail. */
+/* One row of groups. In one dimension `lower`, `v` and `d` are not used, and `h` is the detail.
+ * `second` is the distance between the members of a pair. */
 PXI_INLINE void split_row(const haar_value *restrict upper, const haar_value *restrict lower,
                           int width, haar_value *restrict a, haar_value *restrict h,
-                          haar_value *restrict v, haar_value *restrict d, haar_shrinkage by,
-                          int dimensions, int second) {
+                          haar_value *restrict v, haar_value *restrict d, int dimensions,
+                          int second) {
     for (ptrdiff_t x = 0; x < width; x++) {
         haar_value group[4] = {upper[2 * x], upper[2 * x + second]}, bands[4];
         if (dimensions == 2) {
@@ -111,10 +116,10 @@ PXI_INLINE void split_row(const haar_value *restrict upper, const haar_value *re
         }
         haar_forward(group, bands, dimensions);
         a[x] = bands[0];
-        h[x] = haar_shrink(bands[1], by);
+        h[x] = bands[1];
         if (dimensions == 2) {
-            v[x] = haar_shrink(bands[2], by);
-            d[x] = haar_shrink(bands[3], by);
+            v[x] = bands[2];
+            d[x] = bands[3];
         }
     }
 }
@@ -122,12 +127,12 @@ PXI_INLINE void split_row(const haar_value *restrict upper, const haar_value *re
 PXI_INLINE void merge_row(haar_value *restrict upper, haar_value *restrict lower, int width,
                           const haar_value *restrict a, const haar_value *restrict h,
                           const haar_value *restrict v, const haar_value *restrict d,
-                          haar_shrinkage by, int dimensions, int second) {
+                          int dimensions, int second) {
     for (ptrdiff_t x = 0; x < width; x++) {
-        haar_value bands[4] = {a[x], haar_shrink(h[x], by)}, group[4];
+        haar_value bands[4] = {a[x], h[x]}, group[4];
         if (dimensions == 2) {
-            bands[2] = haar_shrink(v[x], by);
-            bands[3] = haar_shrink(d[x], by);
+            bands[2] = v[x];
+            bands[3] = d[x];
         }
         haar_inverse(bands, group, dimensions);
         upper[2 * x + second] = group[1];
@@ -141,50 +146,102 @@ PXI_INLINE void merge_row(haar_value *restrict upper, haar_value *restrict lower
 
 /* The last sample of an odd width is both members of its pair. */
 PXI_INLINE void transform_row(haar_value *upper, haar_value *lower, int width,
-                              haar_value *const bands[4], haar_shrinkage by, int dimensions,
-                              bool inverse) {
+                              haar_value *const bands[4], int dimensions, bool inverse) {
     PXI_UNROLL
     for (int odd = 0; odd < 2; odd++) {
         ptrdiff_t x = odd ? width / 2 : 0;
         int count = odd ? width % 2 : width / 2;
         if (inverse)
             merge_row(upper + 2 * x, lower + 2 * x, count, bands[0] + x, bands[1] + x, bands[2] + x,
-                      bands[3] + x, by, dimensions, !odd);
+                      bands[3] + x, dimensions, !odd);
         else
             split_row(upper + 2 * x, lower + 2 * x, count, bands[0] + x, bands[1] + x, bands[2] + x,
-                      bands[3] + x, by, dimensions, !odd);
+                      bands[3] + x, dimensions, !odd);
     }
 }
 
-PXI_INLINE void transform_level(const haar_tile *tile, int level, workspace *space, bool inverse) {
-    const int dimensions = tile->dimensions;
-    rows fine = approximation_at(tile, level - 1, space);
-    rows bands[4] = {approximation_at(tile, level, space)};
-    haar_window details[3];
-    haar_detail_windows(tile, level, details);
-    for (int i = 1; i < 2 * dimensions; i++)
-        bands[i] = rows_at(tile, level, details[i - 1]);
+static __attribute__((noinline)) void shrink_row(const haar_value *from, int count,
+                                                 haar_shrinkage by, haar_value *to) {
+    for (int x = 0; x < count; x++)
+        to[x] = haar_shrink(from[x], by);
+}
+
+/* Band `index` of a level, which is thresholded as it is read or written if it is a detail. */
+PXI_INLINE haar_value *open_band(const rows *bands, int index, int y, workspace *space,
+                                 bool reading) {
+    haar_value *row = open_row(&bands[index], y, space->bands[index], reading);
+    if (!reading || !index || space->shrinkage.limit == 0)
+        return row;
+    shrink_row(row, bands[index].width, space->shrinkage, space->bands[index]);
+    return space->bands[index];
+}
+
+PXI_INLINE void close_band(const rows *bands, int index, int y, haar_value *row, workspace *space) {
+    if (index && space->shrinkage.limit != 0)
+        shrink_row(row, bands[index].width, space->shrinkage, row);
+    close_row(&bands[index], y, row, space->bands[index]);
+}
+
+PXI_INLINE void transform_rows(const rows *fine, const rows *bands, workspace *space,
+                               int dimensions, bool inverse) {
     haar_value *spare_upper = space->fine, *spare_lower = space->fine + WIDEST / 2;
     for (int y = 0; y < bands[0].height; y++) {
-        int top = y * dimensions, bottom = PXI_MIN(top + dimensions, fine.height) - 1;
-        haar_value *upper = open_row(&fine, top, spare_upper, !inverse);
-        haar_value *lower = bottom > top ? open_row(&fine, bottom, spare_lower, !inverse)
+        int top = y * dimensions, bottom = PXI_MIN(top + dimensions, fine->height) - 1;
+        haar_value *upper = open_row(fine, top, spare_upper, !inverse);
+        haar_value *lower = bottom > top ? open_row(fine, bottom, spare_lower, !inverse)
                             : inverse    ? spare_lower
                                          : upper;
         haar_value *row[4] = {space->bands[0], space->bands[1], space->bands[2], space->bands[3]};
         PXI_UNROLL
         for (int i = 0; i < 2 * dimensions; i++)
-            row[i] = open_row(&bands[i], y, space->bands[i], inverse);
-        transform_row(upper, lower, fine.width, row, space->shrinkage, dimensions, inverse);
+            row[i] = open_band(bands, i, y, space, inverse);
+        transform_row(upper, lower, fine->width, row, dimensions, inverse);
         if (inverse)
-            close_row(&fine, top, upper, spare_upper);
+            close_row(fine, top, upper, spare_upper);
         if (inverse && bottom > top)
-            close_row(&fine, bottom, lower, spare_lower);
+            close_row(fine, bottom, lower, spare_lower);
         PXI_UNROLL
         for (int i = 0; i < 2 * dimensions; i++)
             if (!inverse)
-                close_row(&bands[i], y, row[i], space->bands[i]);
+                close_band(bands, i, y, row[i], space);
     }
+}
+
+PXI_INLINE void transform_signals_of(int width, const rows *fine, const rows *bands, bool inverse) {
+    for (int y = 0; y < fine->height; y++) {
+        haar_value *samples = row_at(fine, y), *details = row_at(&bands[1], y);
+        haar_value *row[4] = {row_at(&bands[0], y), details, details, details};
+        transform_row(samples, samples, width, row, 1, inverse);
+    }
+}
+
+/* Signals that need no conversion and no threshold. With many short ones, entering a loop costs
+ * more than its arithmetic, so the usual short widths are constants. */
+PXI_INLINE void transform_signals(const rows *fine, const rows *bands, bool inverse) {
+    if (fine->width == 2)
+        transform_signals_of(2, fine, bands, inverse);
+    else if (fine->width == 4)
+        transform_signals_of(4, fine, bands, inverse);
+    else if (fine->width == 8)
+        transform_signals_of(8, fine, bands, inverse);
+    else if (fine->width == 16)
+        transform_signals_of(16, fine, bands, inverse);
+    else
+        transform_signals_of(fine->width, fine, bands, inverse);
+}
+
+PXI_INLINE void transform_level(const haar_tile *tile, int level, workspace *space, bool inverse) {
+    rows fine = approximation_at(tile, level - 1, space);
+    rows bands[4] = {approximation_at(tile, level, space)};
+    haar_window details[3];
+    haar_detail_windows(tile, level, details);
+    for (int i = 1; i < 2 * tile->dimensions; i++)
+        bands[i] = rows_at(tile, level, details[i - 1]);
+    if (tile->dimensions == 1 && tile->channels == 1 && fine.type == HAAR_TYPE &&
+        space->shrinkage.limit == 0)
+        transform_signals(&fine, bands, inverse);
+    else
+        transform_rows(&fine, bands, space, tile->dimensions, inverse);
 }
 
 /* A side of 1 has no levels by default. */
