@@ -8,6 +8,8 @@
 #define CLI_COMMANDS(X) \
     X(texture) \
     X(decode) \
+    X(dct) \
+    X(haar) \
     X(info) \
     X(compare) \
     /* end */

@@ -42,6 +42,10 @@ const cli_reader *cli_open_picture(cli_task *task, const char *path, cli_bytes *
 bool cli_decode_picture(cli_task *task, const cli_reader *reader, cli_bytes file,
                         cli_picture *picture);
 
+/* For a file that is already read. The second returns NULL after failing the task. */
+bool cli_is_picture(cli_bytes file);
+const cli_reader *cli_choose_reader(cli_task *task, cli_bytes file);
+
 /* "JPEG, PNG, ..." */
 const char *cli_readable_formats(void);
 

@@ -37,7 +37,7 @@ static const cli_reader *find_reader(cli_bytes file) {
     return NULL;
 }
 
-static bool is_recognized(cli_bytes file) { return find_reader(file); }
+bool cli_is_picture(cli_bytes file) { return find_reader(file); }
 
 bool cli_looks_like_picture(const char *path) {
     for (size_t i = 0; i < CLI_COUNT(readers); i++)
@@ -48,20 +48,23 @@ bool cli_looks_like_picture(const char *path) {
     uint8_t head[CLI_HEAD_SIZE];
     ssize_t size = read(descriptor, head, sizeof head);
     close(descriptor);
-    return size > 0 && is_recognized((cli_bytes){head, (size_t)size});
+    return size > 0 && cli_is_picture((cli_bytes){head, (size_t)size});
 }
 
-const cli_reader *cli_open_picture(cli_task *task, const char *path, cli_bytes *file) {
-    if (!cli_read_file_if(task, path, is_recognized, file))
-        return NULL;
-    const cli_reader *reader = find_reader(*file);
+const cli_reader *cli_choose_reader(cli_task *task, cli_bytes file) {
+    const cli_reader *reader = find_reader(file);
     if (reader && reader->read)
         return reader;
     if (reader)
         cli_fail(task, "this build does not read %s; convert it to PNG first", reader->name);
     else
-        cli_fail(task, file->size ? "not an image in a known format" : "the file is empty");
+        cli_fail(task, file.size ? "not an image in a known format" : "the file is empty");
     return NULL;
+}
+
+const cli_reader *cli_open_picture(cli_task *task, const char *path, cli_bytes *file) {
+    return cli_read_file_if(task, path, cli_is_picture, file) ? cli_choose_reader(task, *file)
+                                                              : NULL;
 }
 
 bool cli_decode_picture(cli_task *task, const cli_reader *reader, cli_bytes file,
