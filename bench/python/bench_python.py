@@ -13,6 +13,13 @@ from PIL import Image
 from timing import begin, kodak, median_ms, mosaic, report, wanted
 
 CALL_LIMIT_MS = 0.020
+SMALL_CALLS = [
+    ("encode_jpeg",),
+    ("compress_blocks", "bc1"),
+    ("dct8x8",),
+    ("haar2",),
+    ("rotate", 30),
+]
 
 
 def pillow_jpeg(image: Image.Image) -> bytes:
@@ -30,9 +37,11 @@ def on_the_cpu() -> None:
         if ours() != peer():
             raise SystemExit("the bytes differ from Pillow's")
         report(name, median_ms(ours), "Pillow", median_ms(peer), 10 if cores >= 16 else 0)
-    if wanted(name := "a call on 8x8 pixels"):
-        ours = partial(pixkiln.encode_jpeg, np.ascontiguousarray(kodak()[0][:8, :8]))
-        report(name, median_ms(ours), "the limit", CALL_LIMIT_MS, 1)
+    tiny = np.ascontiguousarray(kodak()[0][:8, :8])
+    for function, *arguments in SMALL_CALLS:
+        if wanted(name := f"{function} of 8x8 pixels"):
+            ours = partial(getattr(pixkiln, function), tiny, *arguments)
+            report(name, median_ms(ours), "the limit", CALL_LIMIT_MS, 1)
 
 
 def on_the_gpu() -> None:

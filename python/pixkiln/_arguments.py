@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, Literal
 
 Layout = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW"]
@@ -35,10 +36,12 @@ def choose(name: str, value: object, choices: Mapping[str, int]) -> int:
 
 def flatten(name: str, value: Any) -> list[Any]:
     """The numbers in a number, in nested sequences or in an array of any library."""
+    if type(value) in (int, float):
+        return [value]
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, int | float):
         return [value]
-    if isinstance(value, str) or not isinstance(value, Iterable):
+    if isinstance(value, str) or not hasattr(value, "__iter__"):
         raise TypeError(f"{name} must hold numbers, not {value!r}")
     return [number for part in value for number in flatten(name, part)]
 
@@ -71,6 +74,7 @@ def shape_for_each(shape: Any, count: int) -> list[Any]:
     return shape
 
 
+@lru_cache
 def dtype_name(dtype: Any) -> str:
     """For a name, or a dtype of any of the libraries."""
     name = getattr(dtype, "__name__", None) or str(dtype).removeprefix("torch.")

@@ -180,10 +180,7 @@ def decompress_blocks(
                     f"{grid.sizes('HWC')}"
                 )
             image = form.like(
-                height=height,
-                width=width,
-                channels=own_channels if channels is None else channels,
-                dtype=dtype_name(dtype or own_dtype),
+                height, width, channels or own_channels, dtype_name(dtype or own_dtype)
             )
             shapes.append(decoded_shape(image, layout, out[0] if listed and out else out))
 

@@ -124,10 +124,7 @@ def idct8x8(
 
     def shapes(forms: list[Form]) -> list[Shape]:
         wanted = shape_for_each(shape, len(forms))
-        return [
-            form.resized(size)._replace(dtype=kind)
-            for form, size in zip(forms, wanted, strict=True)
-        ]
+        return [form.resized(size, kind) for form, size in zip(forms, wanted, strict=True)]
 
     call, steps = Call(coefficients, device, threads, stream), _steps(quality, table, chroma)
     return _transform(
@@ -136,7 +133,7 @@ def idct8x8(
 
 
 def _same_size(dtype: str | None) -> Callable[[list[Form]], list[Shape]]:
-    return lambda forms: [form.like(dtype=dtype or form.dtype) for form in forms]
+    return lambda forms: [form.like(dtype=dtype) for form in forms]
 
 
 def dct_round_trip(

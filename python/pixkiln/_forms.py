@@ -1,7 +1,7 @@
 """How an array's shape and strides map to the C API's images."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -48,14 +48,24 @@ class Shape(NamedTuple):
     planar: bool = False  # in memory, the channels come before the rows
 
     def sizes(self, axes: str) -> tuple[int, ...]:
-        size = {"N": self.number, "H": self.height, "W": self.width, "C": self.channels}
-        return tuple(size[axis] for axis in axes)
+        return _sizes(self, axes)
 
     @property
     def stored(self) -> str:
         """The axes in the order of memory."""
-        order = "NCHW" if self.planar else "NHWC"
-        return "".join(axis for axis in order if axis in self.axes)
+        return _stored(self.axes, self.planar)
+
+
+# Programs repeat a few shapes, and these would be most of the cost of a small call.
+@lru_cache(maxsize=1024)
+def _sizes(shape: Shape, axes: str) -> tuple[int, ...]:
+    size = {"N": shape.number, "H": shape.height, "W": shape.width, "C": shape.channels}
+    return tuple(size[axis] for axis in axes)
+
+
+@cache
+def _stored(axes: str, planar: bool) -> str:
+    return "".join(axis for axis in ("NCHW" if planar else "NHWC") if axis in axes)
 
 
 class Form(NamedTuple):
@@ -64,16 +74,19 @@ class Form(NamedTuple):
     dtype: str  # the array's own
     extent: tuple[int, int]  # of its bytes, from the first element
 
-    def like(self, **changes: Any) -> Shape:
-        """The shape of a result that is the array's own but for `changes`."""
-        return self.shape._replace(**{"dtype": self.dtype, **changes})
+    def like(
+        self, height: int = 0, width: int = 0, channels: int = 0, dtype: str | None = None
+    ) -> Shape:
+        """The shape of a result that is the array's own but for what is given."""
+        own = self.shape
+        sizes = height or own.height, width or own.width, channels or own.channels
+        return Shape(own.axes, own.number, *sizes, dtype or self.dtype, own.planar)
 
-    def resized(self, shape: Any) -> Shape:
+    def resized(self, shape: Any, dtype: str | None = None) -> Shape:
         """The same for a caller's `shape` argument, where None keeps the size."""
         if shape is None:
-            return self.like()
-        height, width = sides(shape, self.shape.axes)
-        return self.like(height=height, width=width)
+            return self.like(dtype=dtype)
+        return self.like(*sides(shape, self.shape.axes), dtype=dtype)
 
 
 def _name_axes(shape: tuple[int, ...], layout: str | None, rules: Rules) -> str:

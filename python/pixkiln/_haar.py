@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from ._arguments import Layout, choose, dtype_name, flatten, result_dtype, shape_for_each, sides
 from ._call import Call
-from ._forms import Rules, Shape
-from ._native import Context, Images
+from ._forms import Rules
+from ._native import Images
 from ._results import produce
 
 ThresholdMode = Literal["hard", "soft"]
@@ -40,13 +40,6 @@ def _options(levels: int | None, threshold: float, mode: str) -> dict[str, Any]:
     return {"levels": levels, "threshold": threshold, "threshold_mode": code}
 
 
-def _coefficients_of(
-    context: Context, dimensions: int, samples: Shape, levels: int | None
-) -> Shape:
-    height, width, _ = context.haar_layout(dimensions, samples.height, samples.width, levels=levels)
-    return samples._replace(height=height, width=width)
-
-
 def _first_dtype(call: Call) -> str:
     return dtype_name(call.arrays[0].dtype) if call.arrays else "float32"
 
@@ -58,10 +51,11 @@ def _forward(
     sample_rules, coefficient_rules = _rules(dimensions, kind)
     with call:
         samples = call.read(sample_rules, layout)
-        shapes = [
-            _coefficients_of(call.context, dimensions, form.like(dtype=kind), options["levels"])
-            for form in call.forms
-        ]
+        shapes = []
+        for form in call.forms:
+            size = form.shape.height, form.shape.width
+            height, width, _ = call.context.haar_layout(dimensions, *size, levels=options["levels"])
+            shapes.append(form.like(height, width, dtype=kind))
 
         def run(coefficients: Images) -> None:
             operation = call.context.haar if dimensions == 1 else call.context.haar2
@@ -94,7 +88,9 @@ def _inverse(
     with call:
         coefficients = call.read(coefficient_rules, layout)
         shapes = [
-            form.resized(size) if dimensions == 2 else form.like(width=_length(size))
+            form.resized(size, kind)
+            if dimensions == 2
+            else form.like(width=_length(size), dtype=kind)
             for form, size in zip(call.forms, shape_for_each(shape, len(call.forms)), strict=True)
         ]
 
@@ -102,7 +98,7 @@ def _inverse(
             operation = call.context.ihaar if dimensions == 1 else call.context.ihaar2
             operation(coefficients, samples, **options)
 
-        return produce(call, run, [one._replace(dtype=kind) for one in shapes], sample_rules, out)
+        return produce(call, run, shapes, sample_rules, out)
 
 
 def haar(

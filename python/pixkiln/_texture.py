@@ -222,7 +222,7 @@ def decode_texture(
     """
     data = _bytes_of(file)
     facts = texture_info(data)
-    channels = facts.channels if channels is None else channels
+    channels = channels or facts.channels
     shape = Shape("HWC", 1, *facts.level_shape(level), channels, dtype_name(dtype or facts.dtype))
     # The call takes its library, GPU and stream from its inputs, and a file has none of those.
     with Call(data if out is None else out, device, threads, stream) as call:

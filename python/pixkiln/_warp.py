@@ -31,7 +31,8 @@ Fill = float | Sequence[float]
 def _sampling(call: Call, filter: str, border: str, fill: Fill, alpha: str) -> dict[str, Any]:
     colour = flatten("fill", fill)
     for form in call.forms:
-        numbers("fill", colour, 1, form.shape.channels)
+        if len(colour) != 1:
+            numbers("fill", colour, 1, form.shape.channels)
     return {
         "filter": choose("filter", filter, FILTERS),
         "border": choose("border", border, BORDERS),
