@@ -18,8 +18,8 @@ typedef struct bc1_plan {
 } bc1_plan;
 
 PXI_BC_INLINE bc1_plan bc1_plan_for(pxk_effort effort) {
-    const bc1_plan usual = {15, 2, 0, 0.3F, 7, 0.13F, 2.5F, false};
-    const bc1_plan best = {27, 8, 0, 0.36F, 256, 0.25F, 4, true};
+    const bc1_plan usual = {11, 2, 0, 0.36F, 8, 0.13F, 2.5F, false};
+    const bc1_plan best = {27, 8, 0, 0.36F, 240, 0.25F, 4, true};
     return effort == PXK_EFFORT_BEST ? best : usual;
 }
 
@@ -92,18 +92,18 @@ PXI_BC_INLINE void bc1_roam(bc1_fit *latest, bc1_modes modes, const bc1_plan *pl
 PXI_BC_INLINE void bc1_search(const bc1_cloud *cloud, const bc1_block *block, vf cover[2][3],
                               bc1_modes modes, const bc1_plan *plan, bc1_fit *best) {
     int along_axis = plan->four_trials + plan->three_trials;
-    bc_spiral spiral = {1, 0};
+    bc_spiral spiral = {1, 0, 0, 0};
+    bc_spiral_restart(&spiral, plan->four_trials, plan->reach);
     bc1_fit latest = *best;
     for (int trial = 0; trial < along_axis + plan->shakes; trial++) {
         bc1_line line;
         if (trial < along_axis) {
-            bool four = trial < plan->four_trials;
+            if (trial == plan->four_trials)
+                bc_spiral_restart(&spiral, plan->three_trials, plan->reach);
             float stretch[2];
-            bc_spiral_next(&spiral, four ? trial : trial - plan->four_trials,
-                           four ? plan->four_trials : plan->three_trials, plan->stretch,
-                           plan->reach, stretch);
+            bc_spiral_next(&spiral, plan->stretch, stretch);
             bc1_stretch(cover, stretch[0], stretch[1], &line);
-            line.three = four ? modes.least : modes.most;
+            line.three = trial < plan->four_trials ? modes.least : modes.most;
         } else if (plan->roam) {
             bc1_roam(&latest, modes, plan, trial - along_axis, &line);
         } else {

@@ -12,13 +12,17 @@ typedef struct bc4_plan {
     int trials[2];        /* with 8 values and with 6 */
     int nudges;           /* tries of the best endpoints' neighbours */
     float stretch, reach; /* each end moves out by stretch ± reach, in lengths of the range */
+    bool hasty;           /* 6 values get a trial only if the block has 0 or `top` in reach */
 } bc4_plan;
 
 PXI_BC_INLINE bc4_plan bc4_plan_for(pxk_effort effort) {
-    const bc4_plan fast = {{1, 1}, 0, -0.025F, 0}, usual = {{9, 4}, 8, 0, 0.13F};
-    const bc4_plan best = {{100, 40}, 80, 0.1F, 0.3F};
+    const bc4_plan fast = {{1, 1}, 0, -0.025F, 0, true}, usual = {{9, 4}, 8, 0, 0.13F, false};
+    const bc4_plan best = {{100, 40}, 80, 0.1F, 0.3F, false};
     return effort == PXK_EFFORT_FAST ? fast : effort == PXK_EFFORT_BEST ? best : usual;
 }
+
+/* Values this close to an end of the format's range, in lengths of the block's, are left to it. */
+#define BC4_NEAR 0.1F
 
 typedef struct bc4_block {
     vf values[16]; /* 0 to `top`; a signed format's are raised by 127 */
@@ -47,8 +51,7 @@ typedef struct bc4_fit {
 PXI_BC_INLINE void bc4_set_ramp(const bc4_block *block, vf low, vf high, vf steps, bc4_ramp *ramp) {
     const vf zero = vf_splat(0), top = vf_splat(block->top);
     vm six = steps == 5;
-    /* Values this close to an end of the format's range are left to it. */
-    vf near = (high - low) * 0.1F, no_cap = vf_select(six, zero, vf_splat(512));
+    vf near = (high - low) * BC4_NEAR, no_cap = vf_select(six, zero, vf_splat(512));
     ramp->steps = steps;
     ramp->count = ramp->sum = ramp->high = zero;
     ramp->low = top;
@@ -72,8 +75,6 @@ PXI_BC_INLINE void bc4_set_ramp(const bc4_block *block, vf low, vf high, vf step
         ramp->highest_low = vf_select(vm_not(six) & (low == 0), zero, ramp->highest_low);
         ramp->lowest_high = vf_select(vm_not(six) & (high == top), top, zero);
     }
-    ramp->rounder = vf_select(block->rounded, vf_splat(BC_ROUNDER), zero);
-    ramp->loss = vf_select(block->rounded, vf_splat(3.0F / 7), zero);
 }
 
 /* Where values fall on a ramp. */
@@ -136,7 +137,7 @@ PXI_BC_INLINE vf bc4_distance(const bc4_ramp *ramp, const bc4_palette_line *line
 }
 
 PXI_BC_INLINE void bc4_try(const bc4_block *block, const bc4_ramp *ramp, vf low, vf high,
-                           bc4_fit *best) {
+                           vm wanted, bc4_fit *best) {
     /* A range shorter than 1 must still lie between the endpoints. */
     low = bc_round_product(vf_min(low, (low + high - 1) * 0.5F), 1);
     low = vf_min(vf_max(low, vf_splat(0)), ramp->highest_low);
@@ -149,8 +150,8 @@ PXI_BC_INLINE void bc4_try(const bc4_block *block, const bc4_ramp *ramp, vf low,
         vf distance = vf_min(bc4_distance(ramp, &line, block->values[t], &step), ramp->caps[t]);
         error = vf_fma(distance, distance, error);
     }
-    vm better = error < best->error;
-    best->error = vf_min(error, best->error);
+    vm better = wanted & (error < best->error);
+    best->error = vf_select(better, error, best->error);
     best->low = vf_select(better, low, best->low);
     best->high = vf_select(better, high, best->high);
     best->steps = vf_select(better, ramp->steps, best->steps);
@@ -167,31 +168,41 @@ PXI_BC_INLINE void bc4_nudge(const bc4_fit *best, int left, vf *low, vf *high) {
     *high = best->high + (float)(sign * (left & 1 ? -across : along));
 }
 
-/* Leaves `ramp` as the best fit's. */
+/* Leaves `ramp` with the best fit's steps and rounding. */
 PXI_BC_INLINE bc4_fit bc4_search(const bc4_block *block, const bc4_plan *plan, bc4_ramp *ramp) {
     vf lowest, highest;
     bc_range(block->values, &lowest, &highest);
     bc4_fit best = {lowest, highest, vf_splat(7), vf_splat(BC_HUGE)};
-    bc_spiral spiral = {1, 0};
+    ramp->rounder = vf_select(block->rounded, vf_splat(BC_ROUNDER), vf_splat(0));
+    ramp->loss = vf_select(block->rounded, vf_splat(3.0F / 7), vf_splat(0));
+    bc_spiral spiral = {1, 0, 0, 0};
+    vm at_extreme = vf_min(lowest, block->top - highest) <= (highest - lowest) * BC4_NEAR;
     for (int phase = 0; phase < 3; phase++) {
+        int trials = phase == 2 ? plan->nudges : phase ? plan->trials[1] : plan->trials[0];
+        vm wanted = best.error > 0;
+        if (phase == 1 && plan->hasty)
+            wanted &= at_extreme;
+        if (phase && (!trials || !vm_any(wanted)))
+            continue;
         vf steps = phase == 2 ? best.steps : vf_splat(phase ? 5 : 7);
         bc4_set_ramp(block, lowest, highest, steps, ramp);
-        int trials = phase == 2 ? plan->nudges : phase ? plan->trials[1] : plan->trials[0];
+        bc_spiral_restart(&spiral, trials, plan->reach);
         for (int trial = 0; trial < trials && vm_any(best.error > 0); trial++) {
             vf low, high;
             if (phase == 2) {
                 bc4_nudge(&best, trials - trial, &low, &high);
             } else {
                 float stretch[2];
-                bc_spiral_next(&spiral, trial, trials, plan->stretch, plan->reach, stretch);
+                bc_spiral_next(&spiral, plan->stretch, stretch);
                 vf span = ramp->high - ramp->low;
                 low = vf_fma(span, vf_splat(-stretch[0]), ramp->low);
                 high = vf_fma(span, vf_splat(stretch[1]), ramp->high);
                 bc4_least_squares(block, ramp, &low, &high);
             }
-            bc4_try(block, ramp, low, high, &best);
+            bc4_try(block, ramp, low, high, wanted, &best);
         }
     }
+    ramp->steps = best.steps;
     return best;
 }
 

@@ -64,14 +64,21 @@ PXI_BC_INLINE float bc_scatter(int index, int axis) {
 
 /* A sunflower spiral, whose points cover a disc evenly from its centre outwards. */
 typedef struct bc_spiral {
-    float x, y; /* the direction of the next point */
+    float x, y;       /* the direction of the next point */
+    float area, gain; /* the square of its radius, and what each point adds to that */
 } bc_spiral;
 
-/* Point `index` of `count` in a disc of radius `reach` around (centre, centre). */
-PXI_BC_INLINE void bc_spiral_next(bc_spiral *spiral, int index, int count, float centre,
-                                  float reach, float point[2]) {
+/* Starts a disc of `count` points and radius `reach`. */
+PXI_BC_INLINE void bc_spiral_restart(bc_spiral *spiral, int count, float reach) {
+    spiral->area = 0;
+    spiral->gain = reach * reach / (float)count;
+}
+
+/* The next point, around (centre, centre). */
+PXI_BC_INLINE void bc_spiral_next(bc_spiral *spiral, float centre, float point[2]) {
     const float golden_cos = -0.7373689F, golden_sin = 0.6754903F;
-    float radius = reach * sqrtf((float)index / (float)count), x = spiral->x, y = spiral->y;
+    float radius = sqrtf(spiral->area), x = spiral->x, y = spiral->y;
+    spiral->area += spiral->gain;
     spiral->x = x * golden_cos - y * golden_sin;
     spiral->y = x * golden_sin + y * golden_cos;
     point[0] = centre + radius * x;

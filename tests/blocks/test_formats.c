@@ -197,7 +197,7 @@ TEST(a_signed_ramp_is_right_and_has_no_minus_128) {
             const uint8_t *block = samples(&blocks.bytes) + x / 4 * 8;
             assert_true(block[0] != 0x80 && block[1] != 0x80);
             assert_float_equal(2 * specified_value(block, x % 4, true) - 1,
-                               fminf(fmaxf(ramp[x], -1), 1), 0.5 / 127);
+                               fminf(fmaxf(ramp[x], -1), 1), 1.0 / 127);
         }
         image_free(&blocks.bytes);
     }

@@ -109,7 +109,7 @@ TEST(kodak_reaches_the_recorded_figures) {
         double psnr;
     } records[] = {{PXK_BLOCK_BC1, PXK_EFFORT_FAST, 36.13},
                    {PXK_BLOCK_BC1, PXK_EFFORT_DEFAULT, 36.56},
-                   {PXK_BLOCK_BC4, PXK_EFFORT_FAST, 44.36},
+                   {PXK_BLOCK_BC4, PXK_EFFORT_FAST, 44.30},
                    {PXK_BLOCK_BC4, PXK_EFFORT_DEFAULT, 45.14}};
     double means[PXI_COUNT(records)] = {0};
     for (int k = 0; k < KODAK_COUNT; k++) {
