@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 WIDTH, HEIGHT = 640, 360
 LEFT, RIGHT, TOP, BOTTOM = 60, WIDTH - 120, 20, HEIGHT - 45
-COLOURS = ["#d55e00", "#0072b2", "#009e73", "#8e44ad", "#555555", "#b8860b"]
+COLOURS = ["#d55e00", "#0072b2", "#009e73", "#8e44ad", "#555555", "#b8860b", "#56b4e9"]
 
 
 class Point(NamedTuple):

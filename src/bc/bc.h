@@ -27,8 +27,8 @@ PXI_INLINE bool pxi_bc_is_hdr(pxk_block_format format) {
 
 PXI_BEGIN_C
 
-/* `options` may be NULL. */
-pxk_status pxi_bc_read_options(pxk_context *context, const pxk_blocks_options *options,
+/* `given` may be NULL. */
+pxk_status pxi_bc_read_options(pxk_context *context, const pxk_blocks_options *given,
                                pxi_bc_settings *settings);
 
 /* As pxi_check_shape() and pxi_check_image(), and that blocks can be made from or decoded to it. */

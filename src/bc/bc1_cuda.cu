@@ -8,7 +8,9 @@ static __device__ const bc1_solid_table solid_table = bc1_make_solid_table();
 /* Bound by instructions. The template arguments leave out code, so that the fast effort without an
  * alpha block needs few registers, and has enough warps resident to hide its loads. */
 template <bool Fast, bool OnlyColour>
-static __global__ void __launch_bounds__(PXI_BC_THREADS, OnlyColour ? 5 : Fast ? 4 : 3)
+static __global__ void __launch_bounds__(PXI_BC_THREADS, OnlyColour ? 5
+                                                         : Fast     ? 4
+                                                                    : 3)
     encode_bc1(const __grid_constant__ pxi_bc_list list,
                const __grid_constant__ pxi_bc_settings settings) {
     uint32_t block = pxi_bc_thread_block();

@@ -38,7 +38,8 @@ typedef struct bc1_line {
     vf ends[2][3], three;
 } bc1_line;
 
-PXI_BC_INLINE bc1_fit bc1_fit_line(const bc1_cloud *cloud, const bc1_block *block, const bc1_line *line) {
+PXI_BC_INLINE bc1_fit bc1_fit_line(const bc1_cloud *cloud, const bc1_block *block,
+                                   const bc1_line *line) {
     vf axis[3], length = vf_splat(0), start = vf_splat(0);
     PXI_UNROLL
     for (int c = 0; c < 3; c++) {
@@ -118,7 +119,7 @@ PXI_BC_INLINE void bc1_search(const bc1_cloud *cloud, const bc1_block *block, vf
 /* Each texel's nearest colour. Ties go to the lower index, so a block with three colours, or with
  * equal endpoints, never gets the transparent index 3. */
 PXI_BC_INLINE vi bc1_choose_indices(const bc1_block *block, const float weights[3],
- const bc1_fit *fit) {
+                                    const bc1_fit *fit) {
     const vf *first = fit->ends[0], *second = fit->ends[1];
     /* Squared distances count from colour 0's, plus a bias that keeps them positive. They then
      * order as integers do, and their last two bits are free to hold the index. */
@@ -132,8 +133,7 @@ PXI_BC_INLINE vi bc1_choose_indices(const bc1_block *block, const float weights[
             vf share = (k == 1 ? 2 + fit->three : 4 - fit->three) * (1.0F / 6);
             vf colour = k ? bc1_between(first[c], second[c], share) : second[c];
             axes[k][c] = (first[c] - colour) * (2 * weights[c]);
-            vf middle =
-                vf_fma(first[c] + colour, vf_splat(0.5F), vf_splat(c == 2 ? BC1_PAIR : 0));
+            vf middle = vf_fma(first[c] + colour, vf_splat(0.5F), vf_splat(c == 2 ? BC1_PAIR : 0));
             starts[k] = vf_fma(-axes[k][c], middle, starts[k]);
         }
     }
@@ -143,8 +143,8 @@ PXI_BC_INLINE vi bc1_choose_indices(const bc1_block *block, const float weights[
         vi nearest = vi_from_bits(vf_splat(bias));
         PXI_UNROLL
         for (int k = 0; k < 3; k++)
-            nearest = vi_min(nearest,
-                             (vi_from_bits(bc1_measure(block, t, axes[k], starts[k])) & ~3) | (k + 1));
+            nearest = vi_min(
+                nearest, (vi_from_bits(bc1_measure(block, t, axes[k], starts[k])) & ~3) | (k + 1));
         indices = pxi_bc_shift_down(indices, 2) | pxi_bc_shift_up(nearest, 30);
     }
     return indices;

@@ -136,8 +136,8 @@ PXI_BC_INLINE vf bc4_distance(const bc4_ramp *ramp, const bc4_palette_line *line
     return vf_abs(decoded - (value + ramp->rounder));
 }
 
-PXI_BC_INLINE void bc4_try(const bc4_block *block, const bc4_ramp *ramp, vf low, vf high,
-                           vm wanted, bc4_fit *best) {
+PXI_BC_INLINE void bc4_try(const bc4_block *block, const bc4_ramp *ramp, vf low, vf high, vm wanted,
+                           bc4_fit *best) {
     /* A range shorter than 1 must still lie between the endpoints. */
     low = bc_round_product(vf_min(low, (low + high - 1) * 0.5F), 1);
     low = vf_min(vf_max(low, vf_splat(0)), ramp->highest_low);

@@ -127,7 +127,7 @@ PXI_BC_INLINE void pxi_bc_load_rgba8(const pxi_bc_group *group, vi texels[16]) {
         pxi_bc_load_channel(group, channel, values);
         PXI_UNROLL
         for (int t = 0; t < 16; t++) {
-            vf value = vf_select(values[t] > 0, values[t], vf_splat(0)); /* NaN too */
+            vf value = vf_select(values[t] > 0, values[t], vf_splat(0));       /* NaN too */
             vi rounded = vi_from_bits(vf_min(value, vf_splat(255)) + 0x1p23F); /* in its low byte */
             texels[t] = pxi_bc_shift_down(texels[t], 8) | pxi_bc_shift_up(rounded, 24);
         }

@@ -6,9 +6,9 @@
 #include "blocks/coding.h"
 #include "support/harness.h"
 
-#define FOR_EACH_EFFORT(options)                            \
-    for (pxk_blocks_options options = PXK_BLOCKS_OPTIONS(); \
-         (options).effort <= PXK_EFFORT_BEST; (options).effort++)
+#define FOR_EACH_EFFORT(options)                                                                 \
+    for (pxk_blocks_options options = PXK_BLOCKS_OPTIONS(); (options).effort <= PXK_EFFORT_BEST; \
+         (options).effort++)
 
 static owned_image filled(pxk_layout layout, int64_t width, int64_t height, content kind) {
     static rng random = {1};
@@ -73,7 +73,8 @@ TEST(any_bits_decode_as_specified) {
         owned_image u8 = blocks_decoded(test_context, &blocks.view, PXK_LAYOUT_RGBA, PXK_TYPE_U8);
         owned_image u16 = blocks_decoded(test_context, &blocks.view, PXK_LAYOUT_RGBA, PXK_TYPE_U16);
         for (int i = 0; i < 64 * COUNT; i++) {
-            double real = specified(format, pxi_row(&blocks.bytes.view, 0, i / 64), i / 4 % 16, i % 4);
+            double real =
+                specified(format, pxi_row(&blocks.bytes.view, 0, i / 64), i / 4 % 16, i % 4);
             /* Widening 5 bits to 8 is off by up to 0.7, and rounding down by less than 1. */
             assert_true(fabs(samples(&u8)[i] - 255 * real) < 1.7);
             double wide = ((uint16_t *)u16.view.data[0])[i];
@@ -211,7 +212,8 @@ TEST(a_flat_normal_is_exactly_zero_in_signed_bc5) {
         pxk_image image = {PXK_LAYOUT_RGB, .width = width, .height = 4, .data = {normals}};
         FOR_EACH_EFFORT(options) {
             owned_blocks blocks = blocks_encoded(test_context, &image, PXK_BLOCK_BC5S, options);
-            owned_image got = blocks_decoded(test_context, &blocks.view, PXK_LAYOUT_RG, PXK_TYPE_I16);
+            owned_image got =
+                blocks_decoded(test_context, &blocks.view, PXK_LAYOUT_RG, PXK_TYPE_I16);
             assert_true(pxi_all_zero(samples(&got), got.sizes[0]));
             image_free(&blocks.bytes);
             image_free(&got);

@@ -81,8 +81,9 @@ TEST(a_graph_codes_the_pixels_it_finds_at_each_launch) {
 }
 
 static cudaArray_t array_new(int bits, int channels, int64_t width, int64_t height) {
-    struct cudaChannelFormatDesc format = cudaCreateChannelDesc(
-        bits, bits, channels > 2 ? bits : 0, channels > 2 ? bits : 0, cudaChannelFormatKindUnsigned);
+    struct cudaChannelFormatDesc format =
+        cudaCreateChannelDesc(bits, bits, channels > 2 ? bits : 0, channels > 2 ? bits : 0,
+                              cudaChannelFormatKindUnsigned);
     cudaArray_t array;
     assert_cuda(cudaMallocArray(&array, &format, (size_t)width, (size_t)height, 0));
     return array;
