@@ -21,12 +21,7 @@
 #define BPTC_STAGE PXI_BC_OUTLINE
 #endif
 
-/* Unrolled code takes sanitizers and the simulator several times as long to compile. */
-#if defined(__SANITIZE_ADDRESS__) || defined(PXI_SIMULATED)
-#define BPTC_EACH(i, count) for (int i = 0; i < (count); i++)
-#else
 #define BPTC_EACH(i, count) PXI_UNROLL for (int i = 0; i < (count); i++)
-#endif
 
 /* A shape is a partition number, plus 64 if there are three subsets. */
 enum { BPTC_THREE_SUBSETS = 64, BPTC_WHOLE = 128, BPTC_SHAPES };
