@@ -50,18 +50,30 @@ PXI_BC_INLINE void bc7_gather(const bc7_bytes *bytes, uint32_t members, int chan
 
 #endif
 
-/* Each channel is counted from its lowest value, and reaches up to `ranges`. */
-PXI_BC_INLINE void bc7_make_bytes(const bptc_texels *texels, int channels, bc7_bytes *bytes,
-                                  vf ranges[4]) {
+/* Each channel is counted from its lowest value, and reaches up to `ranges`. All are stretched by
+ * a power of 2, so that small weights lose no precision; returns 1 / its square. */
+PXI_BC_INLINE vf bc7_make_bytes(const bptc_texels *texels, int channels, bc7_bytes *bytes,
+                                vf ranges[4]) {
+    vf lows[4], widest = vf_splat(1);
     BPTC_EACH(c, channels) {
         vf low = texels->at[0][c], high = low;
         BPTC_EACH_TEXEL(t) {
             low = vf_min(low, texels->at[t][c]);
             high = vf_max(high, texels->at[t][c]);
         }
-        BPTC_EACH_TEXEL(t) { bc7_set_byte(bytes, t, c, texels->at[t][c] - low); }
-        ranges[c] = bptc_round(high - low);
+        lows[c] = low;
+        ranges[c] = high - low;
+        widest = vf_max(widest, ranges[c]);
     }
+    /* The margin keeps a stretched range below 255.5. */
+    vi exponent = (vi_from_bits(widest * 1.003F) >> 23) - 127;
+    vf stretch = vf_from_bits((127 + 7 - exponent) << 23);
+    BPTC_EACH(c, channels) {
+        vf offset = -lows[c] * stretch;
+        BPTC_EACH_TEXEL(t) { bc7_set_byte(bytes, t, c, vf_fma(texels->at[t][c], stretch, offset)); }
+        ranges[c] = bptc_round(ranges[c] * stretch);
+    }
+    return vf_from_bits((127 - 14 + 2 * exponent) << 23);
 }
 
 #endif

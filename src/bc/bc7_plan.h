@@ -5,12 +5,21 @@
 #include "bc/bc7_line.h"
 
 /* Sets of modes have bit m for mode m. */
-enum { BC7_WHOLE_MODES = 0x70, BC7_THREE_SUBSET_MODES = 0x05, BC7_ROUNDS = 6 };
+enum {
+    BC7_MODE_1 = 0x02,
+    BC7_MODE_5 = 0x20,
+    BC7_MODES_3_7 = 0x88,
+    BC7_WHOLE = 0x70,  /* one subset */
+    BC7_HALVES = 0x8A, /* two */
+    BC7_THIRDS = 0x05  /* three */
+};
+
+enum { BC7_ROUNDS = 6 };
 
 /* A round ranks the variants of some modes by a guess at their error and fits the most promising.
  * A round without modes fits the best of the earlier rounds again. */
 typedef struct bc7_round {
-    int32_t modes;      /* not both those with two subsets and those with three */
+    int32_t modes;      /* not from both BC7_HALVES and BC7_THIRDS */
     int32_t partitions; /* how many to rank, from the first */
     int32_t tries;      /* at most BPTC_SHORTLIST */
     bc7_care care;
@@ -27,25 +36,25 @@ typedef struct bc7_plan {
 } bc7_plan;
 
 static inline bc7_plan bc7_make_plan(const pxi_bc_settings *settings) {
-    /* In the order of pxk_effort: default, fast and best. The first of several rounds is for very
-     * gentle gradients, which some rotation of mode 5 can often hold exactly; no guess tells which.
-     */
+    /* In the order of pxk_effort: default, fast and best. The rounds of mode 5 are for gentle
+     * gradients, which one of its rotations often holds exactly; no guess tells which. */
     /* clang-format off */
     static const bc7_round efforts[3][BC7_ROUNDS] = {
-        {{0x20,  0, 4, {4, 1},   0,  8, 0,    {0}},
-         {0x70,  0, 2, {1, 4},   0,  0, 0.2F, {0}},
-         {0x8A, 64, 3, {1, 4},   0,  0, 0.2F, {0}},
-         {0x05, 64, 1, {1, 4},  10,  0, 0.5F, {0}},
-         {0,     0, 1, {4, 4},   0,  0, 0.5F, {0}}},
+        /* modes         partitions tries  care  good_enough contrast hope */
+        {{BC7_MODE_5,             0,    4, { 4, 1},        0,       8, 0,    {0}},
+         {BC7_WHOLE,              0,    2, { 1, 4},        0,       0, 0.2F, {0}},
+         {BC7_HALVES,            64,    3, { 1, 4},        0,       0, 0.2F, {0}},
+         {BC7_THIRDS,            64,    1, { 1, 4},       10,       0, 0.5F, {0}},
+         {0,                      0,    1, { 4, 4},        0,       0, 0.5F, {0}}},
 
-        {{0xFA, 16, 1, {1, 3},   0,  0, 0,    {0}}},
+        {{BC7_WHOLE | BC7_HALVES, 16,   1, { 1, 3},        0,       0, 0,    {0}}},
 
-        {{0x20,  0, 4, {9, 2},   0, 16, 0,    {0}},
-         {0x70,  0, 6, {3, 4},   0,  0, 0.1F, {0}},
-         {0x02, 64, 6, {3, 4},   0,  0, 0.1F, {0}},
-         {0x88, 64, 6, {3, 4},   0,  0, 0.1F, {0}},
-         {0x05, 64, 6, {3, 4},   0,  0, 0.1F, {0}},
-         {0,     0, 4, {25, 2},  0,  0, 0.5F, {0}}}};
+        {{BC7_MODE_5,             0,    4, { 9, 2},        0,      16, 0,    {0}},
+         {BC7_WHOLE,              0,    6, { 3, 4},        0,       0, 0.1F, {0}},
+         {BC7_MODE_1,            64,    6, { 3, 4},        0,       0, 0.1F, {0}},
+         {BC7_MODES_3_7,         64,    6, { 3, 4},        0,       0, 0.1F, {0}},
+         {BC7_THIRDS,            64,    6, { 3, 4},        0,       0, 0.1F, {0}},
+         {0,                      0,    4, {25, 2},        0,       0, 0.5F, {0}}}};
     /* clang-format on */
     /* For one channel of 16 texels; roughly the square of the endpoints' step, less what the
      * search wins back. */

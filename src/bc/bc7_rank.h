@@ -10,6 +10,7 @@
 /* What the guesses know about a block. */
 typedef struct bc7_survey {
     bc7_bytes bytes;
+    vf unit; /* of the error, for a squared step of the bytes */
     bptc_moments whole;
     vf scatter[4][4];
     /* For each channel, half the sum of (x - lowest) (highest - x). It equals the channel's spread
@@ -20,7 +21,7 @@ typedef struct bc7_survey {
 
 PXI_BC_INLINE void bc7_take_survey(const bptc_texels *texels, int channels, bc7_survey *survey) {
     vf ranges[4];
-    bc7_make_bytes(texels, channels, &survey->bytes, ranges);
+    survey->unit = bc7_make_bytes(texels, channels, &survey->bytes, ranges);
     bc7_gather(&survey->bytes, 0xFFFF, channels, &survey->whole);
     bptc_scatter(&survey->whole, vf_splat(1.0F / 16), channels, survey->scatter);
     BPTC_EACH(c, channels) {
@@ -47,8 +48,9 @@ PXI_BC_INLINE float bc7_coarseness(int index_bits) {
     return index_bits == 2 ? 1.0F / 15 : index_bits == 3 ? 1.0F / 66 : 1.0F / 240;
 }
 
-PXI_BC_INLINE vf bc7_guess(bptc_spread spread, int index_bits, vf grain) {
-    return vf_fma(spread.along, vf_splat(bc7_coarseness(index_bits)), spread.across + grain);
+PXI_BC_INLINE vf bc7_guess(const bc7_survey *survey, bptc_spread spread, int index_bits, vf grain) {
+    vf error = vf_fma(spread.along, vf_splat(bc7_coarseness(index_bits)), spread.across);
+    return vf_fma(error, survey->unit, grain);
 }
 
 /* Modes 4, 5 and 6. */
@@ -56,7 +58,8 @@ PXI_BC_INLINE void bc7_rank_whole(bc7_survey *survey, const bc7_round *round, in
                                   int length, bptc_shortlist *list) {
     bptc_spread spread = bptc_measure(survey->scatter, channels, -1);
     spread.along *= bc7_share_between(survey, channels, -1);
-    bptc_offer(list, length, bc7_guess(spread, 4, vf_splat(round->grain[6])), vi_splat(6 * 64));
+    bptc_offer(list, length, bc7_guess(survey, spread, 4, vf_splat(round->grain[6])),
+               vi_splat(6 * 64));
     BPTC_EACH(apart, 4) {
         spread = bptc_measure(survey->scatter, channels, apart);
         spread.along *= bc7_share_between(survey, channels, apart);
@@ -64,8 +67,9 @@ PXI_BC_INLINE void bc7_rank_whole(bc7_survey *survey, const bc7_round *round, in
                                   : vf_splat(0);
         BPTC_EACH(kind, 3) { /* mode 4 with either index selection, and mode 5 */
             int mode = kind < 2 ? 4 : 5;
-            vf rest = bptc_mad(own, bc7_coarseness(kind == 0 ? 3 : 2), round->grain[mode]);
-            bptc_offer(list, length, bc7_guess(spread, kind == 1 ? 3 : 2, rest),
+            vf rest =
+                bptc_mad(own * survey->unit, bc7_coarseness(kind == 0 ? 3 : 2), round->grain[mode]);
+            bptc_offer(list, length, bc7_guess(survey, spread, kind == 1 ? 3 : 2, rest),
                        vi_splat(64 * mode + 4 * (kind == 1) + (apart + 1) % 4));
         }
     }
@@ -102,9 +106,10 @@ PXI_BC_INLINE void bc7_rank_shapes(const bc7_block *block, const bc7_survey *sur
             bc7_measure_shape(survey, three * BPTC_THREE_SUBSETS + partition, channels);
         spread.along *= share;
         if (!three || partition < 16)
-            bptc_offer(list, length, bc7_guess(spread, 3, fine_grain),
+            bptc_offer(list, length, bc7_guess(survey, spread, 3, fine_grain),
                        vi_splat(64 * fine + partition));
-        bptc_offer(list, length, bc7_guess(spread, 2, coarse_grain), coarse_name + partition);
+        bptc_offer(list, length, bc7_guess(survey, spread, 2, coarse_grain),
+                   coarse_name + partition);
     }
 }
 
@@ -113,12 +118,11 @@ PXI_BC_INLINE void bc7_rank_channels(const bc7_block *block, const bc7_round *ro
     bc7_survey survey;
     bc7_take_survey(&block->texels, channels, &survey);
     bptc_empty(list);
-    if (round->modes & BC7_WHOLE_MODES)
+    if (round->modes & BC7_WHOLE)
         bc7_rank_whole(&survey, round, channels, length, list);
     if (round->partitions)
-        bc7_rank_shapes(block, &survey, round,
-                        length > 1 && (round->modes & BC7_THREE_SUBSET_MODES), channels, length,
-                        list);
+        bc7_rank_shapes(block, &survey, round, length > 1 && (round->modes & BC7_THIRDS), channels,
+                        length, list);
 }
 
 /* `length` is a constant: with 1, modes 0 and 2 are left out. */
