@@ -55,8 +55,12 @@ pxk_status pxi_cuda_open_array(pxi_call *call, const pxk_image *image,
     struct cudaResourceDesc resource = {.resType = cudaResourceTypeArray,
                                         .res.array.array = image->data[0]};
     unsigned long long handle;
+    /* Making an object queues nothing, but CUDA forbids it during a capture unless told so. */
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&mode);
     cudaError_t error = sampling ? cudaCreateTextureObject(&handle, &resource, sampling, NULL)
                                  : cudaCreateSurfaceObject(&handle, &resource);
+    cudaThreadExchangeStreamCaptureMode(&mode);
     if (error != cudaSuccess) {
         free(opened);
         return pxi_cuda_fail(call->context, error, "opening a CUDA array");

@@ -91,6 +91,9 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *texture,
                                     const struct cudaResourceDesc *resource,
                                     const struct cudaTextureDesc *sampling,
                                     const struct cudaResourceViewDesc *reinterpretation) {
+    cudaError_t error = sim_may_block();
+    if (error)
+        return error;
     view made = {.resource = *resource, .sampling = *sampling};
     const __typeof__(resource->res.pitch2D) *rows = &resource->res.pitch2D;
     if (resource->resType == cudaResourceTypeArray)

@@ -112,7 +112,18 @@ static bool is_captured(cudaStream_t stream) {
     return capture.graph && is_created(stream) && stream->capture == capture.serial;
 }
 
+static _Thread_local enum cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode) {
+    enum cudaStreamCaptureMode old = capture_mode;
+    capture_mode = *mode;
+    *mode = old;
+    return cudaSuccess;
+}
+
 cudaError_t sim_may_block(void) {
+    if (capture_mode == cudaStreamCaptureModeRelaxed)
+        return cudaSuccess;
     capture.broken |= capture.graph != NULL;
     return capture.graph ? cudaErrorStreamCaptureUnsupported : cudaSuccess;
 }
