@@ -7,26 +7,38 @@
 
 PXI_INLINE int words_for(int bytes) { return (bytes + 3) / 4; }
 
-/* An integer sample in the low bits of the float 2^23 is that much too large. Differences need no
- * correction, and the GPU's own conversions are four times slower than its additions. */
-PXI_INLINE float sample_bias(int sample_bytes) { return sample_bytes == 4 ? 0 : 0x1p23F; }
-
-PXI_INLINE vf biased_sample(int sample_bytes, const vi *words, int index) {
+/* A sample's bytes, with zeros above them. */
+PXI_INLINE vi extract_sample(int sample_bytes, const vi *words, int index) {
     int byte = index * sample_bytes % 4;
     vi word = words[index * sample_bytes / 4];
     if (sample_bytes == 4)
-        return vf_from_bits(word);
+        return word;
 #ifdef __CUDA_ARCH__
-    return vf_from_bits(
-        __byte_perm(word, 0x4B000000, sample_bytes == 1 ? 0x7440 + byte : 0x7410 + 0x11 * byte));
+    return __byte_perm(word, 0, sample_bytes == 1 ? 0x4440 + byte : 0x4410 + 0x11 * byte);
 #else
-    return vf_from_bits((word >> 8 * byte & (sample_bytes == 1 ? 0xFF : 0xFFFF)) | 0x4B000000);
+    return (vi)((vu)word >> 8 * byte) & (sample_bytes == 1 ? 0xFF : 0xFFFF);
 #endif
 }
 
 PXI_INLINE vf sample_value(int sample_bytes, const vi *words, int index) {
-    return biased_sample(sample_bytes, words, index) - sample_bias(sample_bytes);
+    vi bits = extract_sample(sample_bytes, words, index);
+    return sample_bytes == 4 ? vf_from_bits(bits) : vf_from_int(bits);
 }
+
+/* For sums of weight_scale() × weight × scaled_sample(), to be multiplied by sum_scale(). A GPU
+ * saves converting integers by reading them as subnormal floats, which cost it nothing. The scales
+ * are powers of two that keep the sums normal, so the bits are the CPU's. */
+#ifdef __CUDA_ARCH__
+PXI_INLINE vf scaled_sample(int sample_bytes, const vi *words, int index) {
+    return vf_from_bits(extract_sample(sample_bytes, words, index));
+}
+PXI_INLINE float weight_scale(int sample_bytes) { return sample_bytes == 4 ? 1 : 0x1p126F; }
+PXI_INLINE float sum_scale(int sample_bytes) { return sample_bytes == 4 ? 1 : 0x1p23F; }
+#else
+#define scaled_sample sample_value
+#define weight_scale(sample_bytes) 1.0F
+#define sum_scale(sample_bytes) 1.0F
+#endif
 
 PXI_INLINE float largest_sample(int sample_bytes) { return sample_bytes == 1 ? 255.0F : 65535.0F; }
 

@@ -102,20 +102,21 @@ static resize_job job_for(pxi_pair pair, pxk_filter filter) {
                                  axis_between(filter, pair.from.height, pair.to.height)}};
 }
 
-/* Columns go first, which would make a wide strip that becomes a tall one a huge square midway. */
-static bool must_narrow_first(const pxi_pair *pair) {
-    return pair->from.width > 8 * pair->to.width && pair->to.height > 8 * pair->from.height &&
-           (int64_t)pair->from.width * pair->to.height > 1 << 22;
+/* A wide strip that becomes a tall one, or the reverse, would cost as much as a huge square. */
+static bool crosses_over(const pxi_plane *wide, const pxi_plane *tall) {
+    return wide->width > 8 * tall->width && tall->height > 8 * wide->height &&
+           (int64_t)wide->width * tall->height > 1 << 22;
 }
 
+/* Shrinks one axis, and then enlarges the other. */
 static pxk_status resize_in_two_steps(pxi_call *call, const pxi_pair *pair, pxk_filter filter) {
     pxi_mark mark = pxi_get_mark(call);
-    pxi_plane narrow = {.pitch = (int64_t)pair->to.width * pixel_bytes(pair->format),
-                        .width = pair->to.width,
-                        .height = pair->from.height};
-    PXI_TRY(pxi_alloc(call, (size_t)(narrow.pitch * narrow.height), &narrow.data));
+    pxi_plane small = {.width = PXI_MIN(pair->from.width, pair->to.width),
+                       .height = PXI_MIN(pair->from.height, pair->to.height)};
+    small.pitch = (int64_t)small.width * pixel_bytes(pair->format);
+    PXI_TRY(pxi_alloc(call, (size_t)(small.pitch * small.height), &small.data));
     pxi_pair steps[] = {*pair, *pair};
-    steps[0].to = steps[1].from = narrow;
+    steps[0].to = steps[1].from = small;
     for (int i = 0; i < 2; i++) {
         resize_job job = job_for(steps[i], filter);
         PXI_TRY(run_jobs(call, &job, 1));
@@ -135,7 +136,7 @@ static pxk_status resize_slice(pxi_call *call, const pxk_image *inputs, const px
         for (int plane = 0; plane < pxi_plane_count(inputs[i].layout); plane++) {
             pxi_pair pair;
             PXI_TRY(pxi_open_pair(call, &inputs[i], &outputs[i], plane, sampling, &pair));
-            if (must_narrow_first(&pair))
+            if (crosses_over(&pair.from, &pair.to) || crosses_over(&pair.to, &pair.from))
                 PXI_TRY(resize_in_two_steps(call, &pair, sampling->filter));
             else
                 jobs[job_count++] = job_for(pair, sampling->filter);

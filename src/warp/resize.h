@@ -72,10 +72,10 @@ PXI_INLINE int32_t resize_entry_count(const resize_job *job) {
 enum { RESIZE_THREADS = 256, RESIZE_TILE_WIDTH = 64, RESIZE_TILE_HEIGHT = 16 };
 typedef enum resize_stage { RESIZE_TABLES, RESIZE_PIXELS } resize_stage;
 
-/* The source columns that a tile can hold in shared memory at once. */
+/* The source columns that a tile can hold in shared memory at once: a multiple of four. */
 enum { RESIZE_STRIP_FLOATS = 9216 };
 PXI_INLINE int32_t resize_strip_width(int32_t tile_height, int channels) {
-    return RESIZE_STRIP_FLOATS / (tile_height * channels);
+    return RESIZE_STRIP_FLOATS / (tile_height * (channels == 3 ? 4 : channels));
 }
 
 PXI_BEGIN_C

@@ -2,13 +2,17 @@
 #include "warp/resize.h"
 
 /* Shrinking a lot, smaller tiles keep the multiprocessors busy. */
-enum { MAX_TAPS_PER_TILE = 128 * RESIZE_THREADS };
+enum { MAX_TAPS_PER_TILE = 512 * RESIZE_THREADS };
+
+/* A strip begins up to three columns early, at a multiple of four. */
+static int64_t count_columns(const resize_job *job) {
+    const pxi_axis *across = &job->axes[ACROSS].axis;
+    return PXI_CEIL_DIV((int64_t)(job->tile_width - 1) * across->source, across->target) +
+           across->taps + 3;
+}
 
 static bool is_too_large(const resize_job *job) {
-    const pxi_axis *across = &job->axes[ACROSS].axis;
-    int64_t columns =
-        PXI_CEIL_DIV((int64_t)(job->tile_width - 1) * across->source, across->target) +
-        across->taps;
+    int64_t columns = count_columns(job);
     return columns > resize_strip_width(job->tile_height, job->pair.format.channels) ||
            columns * job->tile_height * job->axes[DOWN].axis.taps > MAX_TAPS_PER_TILE;
 }
@@ -17,11 +21,16 @@ static bool is_too_large(const resize_job *job) {
 static void choose_tile(resize_job *job) {
     job->tile_width = RESIZE_TILE_WIDTH;
     job->tile_height = RESIZE_TILE_HEIGHT;
-    while (job->tile_width > 1 && is_too_large(job))
-        if (job->tile_height > (job->tile_width > 16 ? 4 : 1))
+    while (is_too_large(job)) {
+        bool can_narrow =
+            job->tile_width > 1 && count_columns(job) > 2 * job->axes[ACROSS].axis.taps + 64;
+        if (job->tile_height > (can_narrow && job->tile_width > 16 ? 8 : 1))
             job->tile_height /= 2;
-        else
+        else if (can_narrow)
             job->tile_width /= 2;
+        else
+            break;
+    }
 }
 
 static int64_t count_tasks(const resize_job *jobs, size_t i, resize_stage stage) {

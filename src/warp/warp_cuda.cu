@@ -5,9 +5,6 @@
 #include "warp/pixel.cuh"
 #include "warp/warp_math.h"
 
-/* A warp covers 16×2 pixels: a slanted line of 32 would hit the same banks more often. */
-constexpr int WARP_WIDTH = 16;
-
 struct tile {
     int left, top, width, height; /* in the output */
     float cell_x, cell_y;         /* of its first pixel in its cell */
@@ -32,55 +29,38 @@ DEVICE_INLINE tile find_tile(const warp_job *job, int taps) {
     return t;
 }
 
+/* The thread's first pixel in the tile; the others lie below it, `step` rows apart. A warp covers
+ * 16×2 pixels: a slanted line of 32 would hit the same banks more often. */
+struct share {
+    int x, y, step;
+
+    __device__ explicit share(unsigned side) {
+        unsigned shift = __ffs((int)side) - 1, narrow = min(shift, 4U), lane = threadIdx.x % 32;
+        unsigned along = threadIdx.x / 32 << narrow;
+        x = (int)((along & (side - 1)) + (lane & ((1U << narrow) - 1)));
+        y = (int)((along >> shift << (5 - narrow)) + (lane >> narrow));
+        step = (int)(blockDim.x >> shift);
+    }
+};
+
 /* Calls `make(x, y, pixel)` for the thread's pixels, by their place in the cell, and stores them.
  */
 template <typename Pixels, typename Make>
 DEVICE_INLINE void make_pixels(const warp_job *job, const tile &t, Make make) {
     const pxi_plane to = job->pair.to;
-    int side = job->tile_side, rows = 32 / WARP_WIDTH, thread = (int)threadIdx.x;
-    int shift = 31 - __clz(side), step = (int)blockDim.x >> shift;
-    int x = thread % WARP_WIDTH + (thread / 32 * WARP_WIDTH & (side - 1));
-    int y = thread % 32 / WARP_WIDTH + (thread / 32 * WARP_WIDTH >> shift) * rows;
-    float cell_x = t.cell_x + (float)x, cell_y = t.cell_y + (float)y;
-    if (x >= t.width)
+    const share own(job->tile_side);
+    if (own.x >= t.width)
         return;
-    x += t.left;
-    y += t.top;
-    int64_t place = Pixels::place_of(to, x, y), stride = step * to.pitch;
+    float cell_x = t.cell_x + (float)own.x, cell_y = t.cell_y + (float)own.y;
+    int x = t.left + own.x, y = t.top + own.y;
+    int64_t place = Pixels::place_of(to, x, y), stride = own.step * to.pitch;
 #pragma unroll 1
-    for (; y < t.top + t.height; y += step, place += stride, cell_y += (float)step) {
+    for (; y < t.top + t.height; y += own.step, place += stride, cell_y += (float)own.step) {
         vi pixel[4];
         make(cell_x, cell_y, pixel);
         Pixels::store(to, x, y, place, pixel);
     }
 }
-
-/* The band of the box that lies between two opposite sides of the slanted tile. At 45° half of the
- * box is outside the two bands, and is not loaded. */
-struct band {
-    float per_column, per_row, offset, reach;
-
-    /* For runs of `width` pixels; `run` and `rise` are a step along the sides. */
-    __device__ band(const tile &t, int taps, float width, float run, float rise, int side) {
-        float x = t.cell_x + 0.5F * (float)(t.width - 1),
-              y = t.cell_y + 0.5F * (float)(t.height - 1);
-        float middle = 0.5F * (float)taps - 1, radius = 0.5F * (float)taps + 0.125F;
-        float column = t.x.across * x + t.x.down * y + t.x.offset + middle +
-                       (float)(t.x.whole - t.columns.low) - 0.5F * (width - 1);
-        float row =
-            t.y.across * x + t.y.down * y + t.y.offset + middle + (float)(t.y.whole - t.rows.low);
-        float area = fabsf(t.x.across * t.y.down - t.x.down * t.y.across);
-        per_column = rise;
-        per_row = -run;
-        offset = run * row - rise * column;
-        reach = area * 0.5F * (float)(side - 1) + fabsf(rise) * (radius + 0.5F * (width - 1)) +
-                fabsf(run) * radius;
-    }
-
-    __device__ bool meets(float column, float row) const {
-        return fabsf(fmaf(per_row, row, fmaf(per_column, column, offset))) <= reach;
-    }
-};
 
 DEVICE_INLINE void start_chunk_copy(uint8_t *to, const uint8_t *from) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -117,8 +97,8 @@ struct part {
 };
 
 /* Loads the part of the box that is whole chunks within the image, and returns it. */
-DEVICE_INLINE part load_chunks(const pxi_plane from, const tile &t, int bytes, int taps,
-                               uint8_t *box, int pitch) {
+DEVICE_INLINE part load_chunks(const pxi_plane from, const tile &t, int bytes, uint8_t *box,
+                               int pitch) {
     int group = pixels_per_group(bytes);
     part p = {max(t.columns.low, 0) - t.columns.low, max(t.rows.low, 0) - t.rows.low,
               (min(t.columns.high + group, from.width) & -group) - t.columns.low,
@@ -126,31 +106,22 @@ DEVICE_INLINE part load_chunks(const pxi_plane from, const tile &t, int bytes, i
     if (((uintptr_t)from.data | (uintptr_t)from.pitch) % 16 || p.left >= p.right ||
         p.top >= p.bottom)
         return {0, 0, 0, 0};
-    float width = bytes % 3 ? (float)(16 / bytes) : 16.0F / (float)bytes + 2;
-    band one(t, taps, width, t.x.down, t.y.down, t.width);
-    band two(t, taps, width, t.x.across, t.y.across, t.height);
     thread_grid grid((p.right - p.left) * bytes / 16);
     for (int x = p.left * bytes + 16 * grid.x; x < p.right * bytes; x += 16 * grid.width) {
-        float column = (float)x * (1.0F / (float)bytes) - (bytes % 3 ? 0 : 1);
         int y = p.top + grid.y, byte = t.columns.low * bytes + x;
-        auto is_needed = [&](int row) {
-            return row < p.bottom && one.meets(column, (float)row) && two.meets(column, (float)row);
-        };
         if (from.data) {
             const uint8_t *chunk = from.data + (t.rows.low + y) * from.pitch + byte;
-#pragma unroll 1
+#pragma unroll 2
             for (; y < p.bottom; y += grid.height, chunk += grid.height * from.pitch)
-                if (is_needed(y))
-                    start_chunk_copy(box + y * pitch + x, chunk);
+                start_chunk_copy(box + y * pitch + x, chunk);
         }
 #pragma unroll 1
         for (; bytes % 3 && y < p.bottom; y += 4 * grid.height) {
-            uint4 chunks[4] = {};
+            uint4 chunks[4];
             PXI_UNROLL
             for (int k = 0; k < 4; k++)
-                if (is_needed(y + k * grid.height))
-                    chunks[k] =
-                        surf2Dread<uint4>(from.object, byte, t.rows.low + y + k * grid.height);
+                chunks[k] = surf2Dread<uint4>(from.object, byte,
+                                              t.rows.low + min(y + k * grid.height, p.bottom - 1));
             PXI_UNROLL
             for (int k = 0; k < 4; k++)
                 if (y + k * grid.height < p.bottom)
@@ -193,7 +164,8 @@ load_pixels(const pxi_pair *shared_pair, tap_range columns, tap_range rows, part
     }
 }
 
-/* A warp that shrinks a lot uses few pixels of a huge box, so each thread loads just its taps. */
+/* A warp that shrinks a lot uses few pixels of a huge box, so a thread loads just one pixel's taps.
+ */
 template <typename Pixels>
 static __device__ __attribute__((noinline)) void
 load_taps(const pxi_pair *shared_pair, int taps, int left, int top, int place, int pitch) {
@@ -210,6 +182,30 @@ load_taps(const pxi_pair *shared_pair, int taps, int left, int top, int place, i
                 pxi_dynamic_shared<uint8_t>() + place + y * pitch + x * Pixels::bytes, pixel);
         }
     }
+}
+
+/* These two return where in shared memory a tap at the axes' whole parts is, or would be. */
+template <typename Pixels> DEVICE_INLINE int load_box(const pxi_pair *pair, tile t, int pitch) {
+    t.columns.low &= -pixels_per_group(Pixels::bytes);
+    part done = load_chunks(pair->from, t, Pixels::bytes, pxi_dynamic_shared<uint8_t>(), pitch);
+    if (done.left > 0 || done.top > 0 || t.columns.low + done.right <= t.columns.high ||
+        t.rows.low + done.bottom <= t.rows.high)
+        load_pixels<Pixels>(pair, t.columns, t.rows, done, pitch);
+    finish_chunk_copies();
+    __syncthreads();
+    return (t.y.whole - t.rows.low) * pitch + (t.x.whole - t.columns.low) * Pixels::bytes;
+}
+
+template <typename Pixels>
+DEVICE_INLINE int load_own_taps(const warp_job *job, const tile &t, int taps, int pitch) {
+    const share own(job->tile_side);
+    if (own.x >= t.width || own.y >= t.height)
+        return 0;
+    float x = t.cell_x + (float)own.x, y = t.cell_y + (float)own.y, fraction;
+    int column = locate(t.x, x, y, &fraction), row = locate(t.y, x, y, &fraction);
+    int place = (own.y * job->tile_side + own.x) * patch_bytes(Pixels::bytes, taps);
+    load_taps<Pixels>(&job->pair, taps, t.x.whole + column, t.y.whole + row, place, pitch);
+    return (int)((vu)place - (vu)row * (vu)pitch - (vu)column * Pixels::bytes);
 }
 
 /* Pixels that are not whole words are read as aligned words and shifted into place. */
@@ -245,25 +241,14 @@ static __global__ void __launch_bounds__(256)
                             [&](float, float, vi *pixel) { load_units<16, 4>(fill, pixel); });
         return;
     }
-    bool boxed = job->box_pitch, weigh_by_alpha = pair->weigh_by_alpha;
-    int pitch = boxed ? job->box_pitch : PXI_ROUND_UP(Taps * bytes, 4), origin = 0;
-    if (boxed) {
-        t.columns.low &= -pixels_per_group(bytes);
-        part done = load_chunks(pair->from, t, bytes, Taps, pxi_dynamic_shared<uint8_t>(), pitch);
-        if (done.left > 0 || done.top > 0 || t.columns.low + done.right <= t.columns.high ||
-            t.rows.low + done.bottom <= t.rows.high)
-            load_pixels<Pixels>(pair, t.columns, t.rows, done, pitch);
-        origin = (t.y.whole - t.rows.low) * pitch + (t.x.whole - t.columns.low) * bytes;
-        finish_chunk_copies();
-        __syncthreads();
-    }
+    bool weigh_by_alpha = pair->weigh_by_alpha;
+    int pitch = job->box_pitch ? job->box_pitch : PXI_ROUND_UP(Taps * bytes, 4);
+    int origin = job->box_pitch ? load_box<Pixels>(pair, t, pitch)
+                                : load_own_taps<Pixels>(job, t, Taps, pitch);
     make_pixels<Pixels>(job, t, [&](float x, float y, vi *pixel) {
         float x_fraction, y_fraction;
         int column = locate(t.x, x, y, &x_fraction), row = locate(t.y, x, y, &y_fraction);
-        int place = boxed ? origin + row * pitch + column * bytes
-                          : (int)threadIdx.x * patch_bytes(bytes, Taps);
-        if (!boxed)
-            load_taps<Pixels>(pair, Taps, t.x.whole + column, t.y.whole + row, place, pitch);
+        int place = (int)((vu)origin + (vu)row * (vu)pitch + (vu)column * bytes);
         patch source;
         read_patch<Pixels, Taps>(place, pitch, &source);
         blend(Pixels::format(), Taps, weigh_by_alpha, &source, x_fraction, y_fraction, pixel);

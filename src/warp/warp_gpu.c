@@ -30,8 +30,9 @@ static int32_t plan_box(warp_job *job, int64_t *shared_bytes) {
             return side;
         }
     }
-    *shared_bytes = PXI_MAX(*shared_bytes, warp_threads(bytes) * patch_bytes(bytes, job->taps));
-    return MIN_TILE_SIDE;
+    int32_t side = warp_threads(bytes) < 16 * 16 ? 8 : 16; /* a thread has at most one pixel */
+    *shared_bytes = PXI_MAX(*shared_bytes, side * side * patch_bytes(bytes, job->taps));
+    return side;
 }
 
 static int compare_kernels(const void *one, const void *two) {

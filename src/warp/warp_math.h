@@ -66,49 +66,72 @@ typedef struct patch {
     vi rows[4][16];
 } patch;
 
-/* The weights of all taps but the one at or before the position, which gets the rest. */
 PXI_INLINE void tap_weights(int taps, vf t, vf *weights) {
     const float a = (float)PXI_CUBIC_A;
     vf s = 1 - t;
-    weights[0] = taps == 2 ? t : a * t * s * s;
-    weights[1] = vf_fma(vf_fma(vf_splat(a + 2), s, vf_splat(-a - 3)), s * s, vf_splat(1));
-    weights[2] = a * t * s * t;
+    if (taps == 2) {
+        weights[0] = s;
+        weights[1] = t;
+        return;
+    }
+    /* Keys' cubic, factored so that its terms share s × t. */
+    vf product = s * t;
+    weights[0] = a * product * s;
+    weights[3] = a * product * t;
+    weights[1] = vf_fma(product, s - t, s) - weights[3];
+    weights[2] = vf_fma(product, t - s, t) - weights[0];
 }
 
-/* Weighing differences keeps flat areas exact. */
-PXI_INLINE vf interpolate(int taps, const vf *p, const vf *weights, float bias) {
-    if (taps == 2)
-        return vf_fma(weights[0], p[1] - p[0], p[0] - bias);
-    vf sum = vf_fma(weights[0], p[0] - p[1], p[1] - bias);
-    return vf_fma(weights[2], p[3] - p[1], vf_fma(weights[1], p[2] - p[1], sum));
+PXI_INLINE vf weigh(int taps, const vf *p, const vf *weights, float scale) {
+    vf sum = weights[0] * scale * p[0];
+    PXI_UNROLL
+    for (int k = 1; k < taps; k++)
+        sum = vf_fma(weights[k] * scale, p[k], sum);
+    return sum;
+}
+
+/* The same, but flat areas stay exact without rounding to integers. */
+PXI_INLINE vf weigh_differences(int taps, const vf *p, const vf *weights) {
+    int base = taps / 2 - 1;
+    vf sum = p[base];
+    PXI_UNROLL
+    for (int k = 0; k < taps; k++)
+        if (k != base)
+            sum = vf_fma(weights[k], p[k] - p[base], sum);
+    return sum;
+}
+
+PXI_INLINE vf blend_channel(pixel_format format, int taps, bool by_alpha, const patch *source,
+                            int c, const vf *across, const vf *down) {
+    int bytes = format.sample_bytes;
+    float scale = by_alpha ? 1 : weight_scale(bytes);
+    vf column[4], row[4];
+    PXI_UNROLL
+    for (int y = 0; y < taps; y++) {
+        PXI_UNROLL
+        for (int x = 0; x < taps; x++) {
+            const vi *words = source->rows[y];
+            int first = x * format.channels;
+            if (!by_alpha) {
+                row[x] = scaled_sample(bytes, words, first + c);
+                continue;
+            }
+            vf weight = alpha_weight(sample_value(bytes, words, first + 3));
+            row[x] = c == 3 ? weight : weight * sample_value(bytes, words, first + c);
+        }
+        column[y] = bytes == 4 && !by_alpha ? weigh_differences(taps, row, across)
+                                            : weigh(taps, row, across, scale);
+    }
+    if (bytes == 4 && !by_alpha)
+        return weigh_differences(taps, column, down);
+    return weigh(taps, column, down, by_alpha ? 1 : sum_scale(bytes));
 }
 
 PXI_INLINE void blend_channels(pixel_format format, int taps, bool by_alpha, const patch *source,
                                const vf *across, const vf *down, vf *values) {
-    vf columns[4][4];
-    PXI_UNROLL
-    for (int y = 0; y < taps; y++) {
-        PXI_UNROLL
-        for (int c = 0; c < format.channels; c++) {
-            vf row[4];
-            PXI_UNROLL
-            for (int x = 0; x < taps; x++) {
-                const vi *words = source->rows[y];
-                int bytes = format.sample_bytes, first = x * format.channels;
-                if (!by_alpha) {
-                    row[x] = biased_sample(bytes, words, first + c);
-                    continue;
-                }
-                vf weight = alpha_weight(sample_value(bytes, words, first + 3));
-                row[x] = c == 3 ? weight : weight * sample_value(bytes, words, first + c);
-            }
-            columns[c][y] =
-                interpolate(taps, row, across, by_alpha ? 0 : sample_bias(format.sample_bytes));
-        }
-    }
     PXI_UNROLL
     for (int c = 0; c < format.channels; c++)
-        values[c] = interpolate(taps, columns[c], down, 0);
+        values[c] = blend_channel(format, taps, by_alpha, source, c, across, down);
     if (by_alpha)
         divide_by_alpha(values);
     PXI_UNROLL
@@ -135,7 +158,7 @@ PXI_INLINE void blend(pixel_format format, int taps, bool weigh_by_alpha, const 
             pixel[i] = source->rows[0][i];
         return;
     }
-    vf across[3], down[3], values[4], weighted[4];
+    vf across[4], down[4], values[4], weighted[4];
     tap_weights(taps, x_fraction, across);
     tap_weights(taps, y_fraction, down);
     vm varies = vi_splat(0);

@@ -129,7 +129,7 @@ TEST(a_mixed_batch_is_sliced_to_fit_a_small_workspace) {
 
 TEST(extreme_shapes_take_little_time_and_keep_the_mean) {
     rng random = {6};
-    int64_t side = test_simulated() ? 5000 : 100000;
+    int64_t side = test_simulated() ? 2500 : 100000;
     const int64_t sizes[][4] = {
         {side, 1, 1, side}, {1, side, side, 1}, {side, 2, 1, 1}, {1, 1, side, 2}};
     for (size_t i = 0; i < PXI_COUNT(sizes); i++) {

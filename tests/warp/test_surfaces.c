@@ -141,6 +141,34 @@ TEST(arrays_that_do_not_suit_are_refused) {
     free_arrays(arrays, 2);
 }
 
+typedef pxk_status (*encoder)(pxk_context *context, const pxk_image *image, pxk_buffer *file);
+
+static void assert_encodes_arrays(encoder encode) {
+    rng random = {4};
+    for (int round = 0; round < 6; round++) {
+        pxk_image shape = shape_of(round % 3 ? PXK_LAYOUT_RGBA : PXK_LAYOUT_GREY, PXK_TYPE_U8,
+                                   30 + 17 * round, 41);
+        owned_image host = random_image(&random, &shape, CONTENT_SCENE);
+        pxk_image array = array_from(&host.view, round % 2);
+        pxk_buffer wanted = {0}, got = {0};
+        pxk_context *context = round == 5 ? test_reference : test_context;
+        assert_ok(test_reference, encode(test_reference, &host.view, &wanted));
+        assert_ok(context, encode(context, &array, &got));
+        assert_int_equal(got.size, wanted.size);
+        assert_memory_equal(got.data, wanted.data, wanted.size);
+        pxk_buffer_free(&wanted);
+        pxk_buffer_free(&got);
+        free_arrays(&array, 1);
+        image_free(&host);
+    }
+}
+
+static pxk_status encode_texture(pxk_context *context, const pxk_image *image, pxk_buffer *file) {
+    return pxk_texture_encode(context, image, &PXK_TEXTURE_OPTIONS(.format = PXK_BLOCK_BC3), file);
+}
+
+TEST(the_texture_encoder_takes_arrays) { assert_encodes_arrays(encode_texture); }
+
 TEST(a_graph_replays_a_surface_write_a_turn_and_a_resize) {
     rng random = {5};
     pxk_image shape = shape_of(PXK_LAYOUT_RGBA, PXK_TYPE_U8, 144, 100),
@@ -221,6 +249,7 @@ TEST_MAIN(cmocka_unit_test(images_are_copied_into_between_and_out_of_arrays),
           cmocka_unit_test(arrays_are_turned_and_resized_to_the_bytes_of_the_cpu),
           cmocka_unit_test(the_texture_unit_comes_within_its_weights_precision),
           cmocka_unit_test(arrays_that_do_not_suit_are_refused),
+          cmocka_unit_test(the_texture_encoder_takes_arrays),
           cmocka_unit_test(a_graph_replays_a_surface_write_a_turn_and_a_resize),
           cmocka_unit_test(queued_calls_keep_their_surfaces_until_they_have_run),
           cmocka_unit_test(running_out_of_device_memory_is_an_error))
