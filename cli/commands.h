@@ -10,6 +10,9 @@
     X(decode) \
     X(dct) \
     X(haar) \
+    X(rotate) \
+    X(resize) \
+    X(warp) \
     X(info) \
     X(compare) \
     /* end */
