@@ -24,6 +24,7 @@ typedef struct comparison {
     float peak;
     bool grey, alpha;
     double squares[4], largest[4];
+    double visible_squares, visible_largest; /* without the colour of transparent pixels */
     uint64_t differing;
 } comparison;
 
@@ -35,13 +36,16 @@ static float distance(float a, float b, float peak) {
     return isnan(difference) ? INFINITY : peak > 1 ? rintf(difference * peak) : difference;
 }
 
-/* Leaves the row's absolute differences in rows[0]. */
+/* Leaves the row's absolute differences in rows[0], and the lower alpha in rows[1]. */
 static void subtract_rows(const comparison *c, int64_t y) {
     for (int i = 0; i < 2; i++)
         cli_load_row(&c->pictures[i], y, c->rows[i]);
-    for (int64_t x = 0; x < c->pictures[0].image.width; x++)
+    for (int64_t x = 0; x < c->pictures[0].image.width; x++) {
+        float alpha = CLI_MIN(c->rows[0][x][3], c->rows[1][x][3]);
         for (int k = 0; k < 4; k++)
             c->rows[0][x][k] = distance(c->rows[0][x][k], c->rows[1][x][k], c->peak);
+        c->rows[1][x][3] = alpha;
+    }
 }
 
 static void measure(comparison *c) {
@@ -52,6 +56,10 @@ static void measure(comparison *c) {
             for (int k = 0; k < 4; k++) {
                 c->squares[k] += (double)d[k] * d[k];
                 c->largest[k] = CLI_MAX(c->largest[k], d[k]);
+            }
+            for (int k = c->rows[1][x][3] > 0 ? 0 : 3; c->alpha && k < 4; k += c->grey ? 3 : 1) {
+                c->visible_squares += (double)d[k] * d[k];
+                c->visible_largest = CLI_MAX(c->visible_largest, d[k]);
             }
             c->differing += d[0] + d[1] + d[2] + d[3] > 0;
         }
@@ -93,6 +101,15 @@ static void put_figures(const comparison *c, const char *name, double mean_squar
     cli_put_string(record, name, line);
 }
 
+static void put_part(const comparison *c, const char *name, double mean_square, double largest) {
+    cli_record *record = &c->task->record;
+    if (record->json)
+        cli_put_object(record, name);
+    put_figures(c, name, mean_square, largest);
+    if (record->json)
+        cli_put_end(record);
+}
+
 /* Returns the largest difference of all. */
 static double put_results(const comparison *c) {
     static const char *const names[] = {"red", "green", "blue", "alpha"};
@@ -102,18 +119,15 @@ static double put_results(const comparison *c) {
     if (record->json)
         cli_put_object(record, "channels");
     for (int k = 0; k < 3 + c->alpha; k += c->grey ? 3 : 1, channels++) {
-        const char *name = c->grey && k == 0 ? "grey" : names[k];
-        if (record->json)
-            cli_put_object(record, name);
-        put_figures(c, name, c->squares[k] / pixels, c->largest[k]);
-        if (record->json)
-            cli_put_end(record);
+        put_part(c, c->grey && k == 0 ? "grey" : names[k], c->squares[k] / pixels, c->largest[k]);
         squares += c->squares[k];
         largest = CLI_MAX(largest, c->largest[k]);
     }
     if (record->json)
         cli_put_end(record);
     put_figures(c, "overall", squares / pixels / channels, largest);
+    if (c->alpha)
+        put_part(c, "visible", c->visible_squares / pixels / channels, c->visible_largest);
     cli_put_int(record, "differing_pixels", (int64_t)c->differing);
     cli_put_bool(record, "identical", !c->differing);
     if (record->json || c->peak != 255)
@@ -168,7 +182,9 @@ const cli_command cli_compare_command = {
     .description =
         "Prints the PSNR and the largest difference of each channel and overall. The images may "
         "differ in format, channels and depth, but not in size. Alpha counts as a channel if "
-        "either has a pixel that is not opaque. The exit status is 0 whether or not they differ.",
+        "either has a pixel that is not opaque, and then a visible figure leaves out the colour "
+        "of pixels that are fully transparent in either. The exit status is 0 whether or not they "
+        "differ.",
     .options = options,
     .examples =
         (const cli_example[]){

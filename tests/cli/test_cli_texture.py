@@ -167,6 +167,14 @@ def test_a_leaf_on_transparent_black_has_no_fringe(levels, name):
         assert abs(level[..., :3] - [50, 200, 40]).max() <= 4
 
 
+def test_compare_sees_past_bled_colour(pixkiln):
+    pixels = flat([0, 0, 0, 0])
+    pixels[:8] = [200, 100, 50, 255]
+    pixkiln("texture", save("in.png", pixels), "-o", "out.dds")
+    result = pixkiln.json("compare", "in.png", "out.dds")
+    assert result["max_difference"] > 190 and result["visible"]["max_difference"] <= 1
+
+
 def test_data_keeps_colour_under_a_mask(levels):
     pixels = flat([200, 30, 90, 0], 32)
     pixels[:, 16:] = [10, 220, 10, 255]
