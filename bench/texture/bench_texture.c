@@ -19,6 +19,7 @@ typedef struct workload {
 static const workload workloads[] = {
     {"bc1 1024", 1024, 1, {BC1}, false, 0},
     {"bc1 4096", 4096, 1, {BC1}, false, 2},
+    {"bc1 cut-out 4096", 4096, 1, {BC1}, true, 2},
     {"bc1 4095", 4095, 1, {BC1}, false, 0},
     {"bc1 8192", 8192, 1, {BC1}, false, 0},
     {"bc1 16384", 16384, 1, {BC1}, false, 0},
@@ -27,6 +28,7 @@ static const workload workloads[] = {
     {"bc3 fast cut-out 4096", 4096, 1, {BC3_FAST}, true, 0},
     {"bc3 fast alpha test 4096", 4096, 1, {BC3_FAST, .alpha_test = 0.5F}, true, 0},
     {"bc5 normal 4096", 4096, 1, {.role = PXK_ROLE_NORMAL}, false, 0},
+    {"bc6h 4096", 4096, 1, {.format = PXK_BLOCK_BC6H}, false, 0},
     {"bc7 4096", 4096, 1, {.format = PXK_BLOCK_BC7}, false, 0},
 };
 

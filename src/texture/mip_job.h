@@ -48,7 +48,8 @@ typedef struct pxi_mip_chain {
     const pxi_coverage *coverage; /* level 0's */
     bool packed;                  /* interleaved bytes */
     bool weighted, bleeds;
-    bool wide; /* finished texels are floats, not bytes */
+    bool wide;  /* finished texels are floats, not bytes */
+    bool plain; /* the usual case: packed, not wide, not premultiplied, and any RGBA is aligned */
 } pxi_mip_chain;
 
 typedef struct pxi_mip_level {
@@ -70,6 +71,8 @@ typedef struct pxi_mip_job {
     /* The levels of this pass, sorted by number and then by image. */
     const pxi_mip_level *levels;
     uint32_t level_count, first_tile, tile_count;
+    int32_t first_number; /* that of the first level */
+    bool plain;           /* every chain is */
 } pxi_mip_job;
 
 /* PREPARE and CUT work on each level, and the others on each tile. */
@@ -78,11 +81,13 @@ typedef enum pxi_mip_pass {
     PXI_MIP_REDUCE,
     PXI_MIP_COUNT,
     PXI_MIP_CUT,
-    PXI_MIP_FINISH
+    PXI_MIP_FINISH,
+    PXI_MIP_FINISH_BASE,
+    PXI_MIP_PASSES
 } pxi_mip_pass;
 
 typedef struct pxi_mip_cpu {
-    pxi_task passes[5];
+    pxi_task passes[PXI_MIP_PASSES];
     void (*fill_from_byte)(const pxi_mip_settings *settings, float *table);
 } pxi_mip_cpu;
 

@@ -165,14 +165,17 @@ PXI_BC_INLINE uint32_t round_to_byte(float coded) {
     return pxi_bits_from_float(coded + 0x1p23F) & 0xFF;
 }
 
-PXI_BC_INLINE void store_coded(const pxi_mip_level *level, int x, int y, pxi_texel coded) {
-    if (level->chain->wide) {
-        ((pxi_texel *)level->texels)[texel_index(level, x, y)] = coded;
-        return;
-    }
+PXI_BC_INLINE uint32_t pack_word(pxi_texel coded) {
     uint32_t word = 0;
     FOR_CHANNELS(4) word |= round_to_byte(coded.c[i]) << 8 * i;
-    ((uint32_t *)level->texels)[texel_index(level, x, y)] = word;
+    return word;
+}
+
+PXI_BC_INLINE void store_coded(const pxi_mip_level *level, int x, int y, pxi_texel coded) {
+    if (level->chain->wide)
+        ((pxi_texel *)level->texels)[texel_index(level, x, y)] = coded;
+    else
+        ((uint32_t *)level->texels)[texel_index(level, x, y)] = pack_word(coded);
 }
 
 #endif

@@ -67,6 +67,8 @@ static recipe make_recipe(const pxi_mip_settings *settings, const pxk_image *ima
         .bleeds = weighted && settings->bleed && image->width * image->height > 1,
         .wide = pxi_bc_is_signed(format) || pxi_bc_is_hdr(format) ||
                 (!bytes && (format == PXK_BLOCK_BC4 || format == PXK_BLOCK_BC5))};
+    chain.plain = chain.packed && !chain.wide && !settings->premultiply &&
+                  (!has_alpha || chain.base.alignment >= 4);
     int wanted = pxi_mip_count(settings, image);
     return (recipe){.chain = chain,
                     .wanted = wanted,
@@ -137,7 +139,7 @@ typedef struct plan {
     uint32_t starts[PXK_TEXTURE_MAX_LEVELS + 1]; /* where the levels of each number begin */
     uint32_t tiles;
     int depth;
-    bool any_work, any_coverage, any_bleeding;
+    bool any_base_changes, any_coverage, any_bleeding, any_unusual;
 } plan;
 
 static tables carve_tables(const plan *made, carver *memory) {
@@ -153,7 +155,8 @@ static void count_levels(plan *made) {
         for (int number = 0; number < one->depth; number++)
             made->starts[number + 1]++;
         made->depth = PXI_MAX(made->depth, one->depth);
-        made->any_work |= one->depth > 1 || one->changes_base;
+        made->any_base_changes |= one->changes_base;
+        made->any_unusual |= !one->chain.plain;
         made->any_coverage |= one->counts_coverage;
         made->any_bleeding |= one->chain.bleeds;
     }
@@ -226,7 +229,9 @@ static pxk_status run_pass(pxi_call *call, const plan *made, const pxi_mip_setti
                        .levels = made->there.levels + made->starts[first],
                        .level_count = made->starts[end] - made->starts[first],
                        .first_tile = first_tile,
-                       .tile_count = end_tile - first_tile};
+                       .tile_count = end_tile - first_tile,
+                       .first_number = first,
+                       .plain = !made->any_unusual};
     if (call->gpu)
         return PXI_IF_CUDA(pxi_mips_gpu(call, &job, pass));
     bool by_level = pass == PXI_MIP_PREPARE || pass == PXI_MIP_CUT;
@@ -243,11 +248,13 @@ static pxk_status run_passes(pxi_call *call, const plan *made, const pxi_mip_set
         PXI_TRY(run_pass(call, made, settings, PXI_MIP_COUNT, 0, made->depth));
         PXI_TRY(run_pass(call, made, settings, PXI_MIP_CUT, 0, made->depth));
     }
-    if (!made->any_bleeding)
-        return run_pass(call, made, settings, PXI_MIP_FINISH, 0, made->depth);
-    for (int number = made->depth - 1; number >= 0; number--)
-        PXI_TRY(run_pass(call, made, settings, PXI_MIP_FINISH, number, number + 1));
-    return PXK_OK;
+    /* A level that bleeds waits for its parents. */
+    for (int end = made->depth, first; end > 1; end = first) {
+        first = made->any_bleeding ? end - 1 : 1;
+        PXI_TRY(run_pass(call, made, settings, PXI_MIP_FINISH, first, end));
+    }
+    return made->any_base_changes ? run_pass(call, made, settings, PXI_MIP_FINISH_BASE, 0, 1)
+                                  : PXK_OK;
 }
 
 pxk_status pxi_make_mips(pxi_call *call, const pxk_image *images, size_t count,
@@ -260,7 +267,7 @@ pxk_status pxi_make_mips(pxi_call *call, const pxk_image *images, size_t count,
     }
     plan made = {.recipes = recipes, .count = count};
     count_levels(&made);
-    if (!made.any_work)
+    if (made.depth == 1 && !made.any_base_changes)
         return PXK_OK;
 
     carver memory;

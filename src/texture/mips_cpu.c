@@ -180,18 +180,38 @@ static void finish_mip_row(const pxi_mip_job *job, const mip_tile *tile, int y) 
 static void finish(void *job, size_t index, int worker) {
     (void)worker;
     mip_tile tile = find_tile(job, (uint32_t)index);
-    const pxi_mip_level *level = tile.level;
-    for (int y = tile.y; level->texels && y < tile.y + tile.height; y++) {
-        if (!level->number)
+    for (int y = tile.y; y < tile.y + tile.height; y++) {
+        if (premultiplies(job, tile.level->chain))
             for (int x = tile.x; x < tile.x + tile.width; x++)
-                finish_base_texel(job, level, x, y);
-        else if (premultiplies(job, level->chain))
-            for (int x = tile.x; x < tile.x + tile.width; x++)
-                finish_mip_texel(job, level, x, y);
+                finish_mip_texel(job, tile.level, x, y);
         else
             finish_mip_row(job, &tile, y);
     }
 }
 
-const pxi_mip_cpu PXI_ISA_NAME(pxi_mips_cpu) = {{prepare, reduce, count, cut, finish},
+static void finish_plain_base_row(const pxi_mip_job *job, const mip_tile *tile, int y) {
+    const pxi_mip_level *level = tile->level;
+    const pxi_bc_image image = level->chain->base;
+    uint32_t *row = (uint32_t *)level->texels + texel_index(level, 0, y);
+    int end = tile->x + tile->width;
+    for (int x = tile->x; x < end; x++)
+        row[x] = load_word(job, &image, x, y);
+    for (int x = bleeds(level->chain) ? tile->x : end; x < end; x++)
+        if (!(row[x] >> 24))
+            row[x] = bleed_word(job, level, x, y);
+}
+
+static void finish_base(void *job, size_t index, int worker) {
+    (void)worker;
+    mip_tile tile = find_tile(job, (uint32_t)index);
+    for (int y = tile.y; tile.level->texels && y < tile.y + tile.height; y++) {
+        if (tile.level->chain->plain)
+            finish_plain_base_row(job, &tile, y);
+        else
+            for (int x = tile.x; x < tile.x + tile.width; x++)
+                finish_any_base_texel(job, tile.level, x, y);
+    }
+}
+
+const pxi_mip_cpu PXI_ISA_NAME(pxi_mips_cpu) = {{prepare, reduce, count, cut, finish, finish_base},
                                                 fill_from_byte};

@@ -52,20 +52,26 @@ static __device__ __forceinline__ void filter_down(reduction<TAPS> &shared, Load
         shared.columns[y][threadIdx.x & 1][threadIdx.x / 2] = sums[y];
 }
 
+template <int ROWS, typename Row>
+static __device__ __forceinline__ void load_column(const pxi_bc_image *image, int x,
+                                                   uint32_t (&words)[ROWS], Row row_of) {
+    if (is_word_aligned(image)) {
+        PXI_UNROLL
+        for (int row = 0; row < ROWS; row++)
+            words[row] = read_word(image, true, x, row_of(row));
+    } else {
+        PXI_UNROLL
+        for (int row = 0; row < ROWS; row++)
+            words[row] = read_word(image, false, x, row_of(row));
+    }
+}
+
 template <int TAPS>
 static __device__ __forceinline__ void
 filter_packed(const pxi_mip_job *job, const pxi_mip_chain *chain, int x, reduction<TAPS> &shared) {
     const pxi_bc_image image = chain->base;
     uint32_t words[reduction<TAPS>::ROWS];
-    if (is_word_aligned(&image)) {
-        PXI_UNROLL
-        for (int row = 0; row < shared.ROWS; row++)
-            words[row] = read_word(&image, true, x, shared.rows[row]);
-    } else {
-        PXI_UNROLL
-        for (int row = 0; row < shared.ROWS; row++)
-            words[row] = read_word(&image, false, x, shared.rows[row]);
-    }
+    load_column(&image, x, words, [&](int row) { return shared.rows[row]; });
     bool weighted = chain->weighted;
     filter_down(shared, [&](int row) {
         return sum_from_word(shared.from_byte, weighted, order_word(job, &image, words[row]));
@@ -91,8 +97,12 @@ static __device__ __forceinline__ void filter_across(const mip_tile &tile,
     }
 }
 
-template <int TAPS>
-static __global__ void __launch_bounds__(THREADS) reduce(const __grid_constant__ pxi_mip_job job) {
+/* A kernel for each source, so that the usual ones are not given the registers of the rarest. */
+enum source { FROM_SUMS, FROM_PLAIN, FROM_ANY };
+
+template <int TAPS, source SOURCE>
+static __global__ void __launch_bounds__(THREADS, SOURCE == FROM_ANY ? 4 : 6)
+    reduce(const __grid_constant__ pxi_mip_job job) {
     __shared__ reduction<TAPS> shared;
     mip_tile tile = find_tile(&job, blockIdx.x);
     load_tables(&job, tile, shared);
@@ -103,9 +113,9 @@ static __global__ void __launch_bounds__(THREADS) reduce(const __grid_constant__
         int width = finer_side(tile.level, 0);
         int x =
             pxi_border_index(job.settings.border_x, first_tap(TAPS, tile.x) + threadIdx.x, width);
-        if (finer)
+        if (SOURCE == FROM_SUMS)
             filter_down(shared, [&](int row) { return finer[shared.rows[row] * width + x]; });
-        else if (chain->packed)
+        else if (SOURCE == FROM_PLAIN || chain->packed)
             filter_packed(&job, chain, x, shared);
         else
             filter_down(shared,
@@ -113,6 +123,29 @@ static __global__ void __launch_bounds__(THREADS) reduce(const __grid_constant__
     }
     __syncthreads();
     filter_across(tile, shared);
+}
+
+template <int TAPS> static pxk_status launch_reduce(pxi_call *call, const pxi_mip_job *job) {
+    auto kernel = job->first_number > 1 ? reduce<TAPS, FROM_SUMS>
+                  : job->plain          ? reduce<TAPS, FROM_PLAIN>
+                                        : reduce<TAPS, FROM_ANY>;
+    return pxi_launch(call, kernel, {job->tile_count, THREADS, 0}, *job);
+}
+
+/* Plain chains work on the thread's own copy of their descriptors. That stays in registers, where
+ * the originals would be loaded again after every store, and it rules out the rarer cases' code. */
+template <bool PLAIN, typename Work>
+static __device__ __forceinline__ void with_descriptors(const pxi_mip_job &given,
+                                                        const mip_tile &tile, Work work) {
+    if (!PLAIN)
+        return work(&given, tile.level);
+    pxi_mip_job job = given;
+    pxi_mip_level level = *tile.level;
+    pxi_mip_chain chain = *level.chain;
+    level.chain = &chain;
+    chain.packed = true;
+    chain.wide = job.settings.premultiply = false;
+    work(&job, &level);
 }
 
 template <typename Visit>
@@ -129,15 +162,17 @@ static __device__ __forceinline__ void add_warp_total(uint64_t *total, uint32_t 
         atomicAdd((unsigned long long *)total, (unsigned long long)own);
 }
 
-static __global__ void count(const __grid_constant__ pxi_mip_job job) {
-    mip_tile tile = find_tile(&job, blockIdx.x);
+template <bool PLAIN> static __global__ void count(const __grid_constant__ pxi_mip_job given) {
+    mip_tile tile = find_tile(&given, blockIdx.x);
     pxi_coverage *coverage = tile.level->coverage;
     if (!coverage)
         return;
     alpha_tally tally = {0, 0};
-    for_texels(tile, [&](int x, int y) {
-        if (int key = tally_texel(&job, tile.level, x, y, &tally))
-            atomicAdd(&coverage->keys[key], 1U);
+    with_descriptors<PLAIN>(given, tile, [&](const pxi_mip_job *job, const pxi_mip_level *level) {
+        for_texels(tile, [&](int x, int y) {
+            if (int key = tally_texel(job, level, x, y, &tally))
+                atomicAdd(&coverage->keys[key], 1U);
+        });
     });
     add_warp_total(&coverage->passing, tally.passing);
     add_warp_total(&coverage->opaque, tally.opaque);
@@ -147,12 +182,48 @@ static __global__ void cut(const __grid_constant__ pxi_mip_job job) {
     choose_cut(&job, &job.levels[blockIdx.x]);
 }
 
-static __global__ void __launch_bounds__(THREADS) finish(const __grid_constant__ pxi_mip_job job) {
+template <bool PLAIN>
+static __global__ void __launch_bounds__(THREADS, PLAIN ? 8 : 4)
+    finish(const __grid_constant__ pxi_mip_job given) {
+    mip_tile tile = find_tile(&given, blockIdx.x);
+    with_descriptors<PLAIN>(given, tile, [&](const pxi_mip_job *job, const pxi_mip_level *level) {
+        if (level->number) /* always, but so the compiler drops the code that reads level 0 */
+            for_texels(tile, [&](int x, int y) { finish_mip_texel(job, level, x, y); });
+    });
+}
+
+static __global__ void finish_any_base(const __grid_constant__ pxi_mip_job job) {
     mip_tile tile = find_tile(&job, blockIdx.x);
-    if (tile.level->number)
-        for_texels(tile, [&](int x, int y) { finish_mip_texel(&job, tile.level, x, y); });
-    else if (tile.level->texels)
-        for_texels(tile, [&](int x, int y) { finish_base_texel(&job, tile.level, x, y); });
+    if (tile.level->texels)
+        for_texels(tile, [&](int x, int y) { finish_any_base_texel(&job, tile.level, x, y); });
+}
+
+/* A thread copies a column, with all its loads in flight at once, and returns to the holes. */
+static __device__ __forceinline__ void
+finish_column(const pxi_mip_job *job, const pxi_mip_level *level, const mip_tile &tile, int x) {
+    const pxi_bc_image *image = &level->chain->base;
+    uint32_t words[PXI_MIP_GPU_BASE_TILE_HEIGHT], holes = 0;
+    uint32_t *column = (uint32_t *)level->texels + texel_index(level, x, tile.y);
+    load_column(image, x, words, [&](int row) { return tile.y + min(row, tile.height - 1); });
+    PXI_UNROLL
+    for (int row = 0; row < PXI_MIP_GPU_BASE_TILE_HEIGHT; row++)
+        if (row < tile.height) {
+            column[row * level->width] = order_word(job, image, words[row]);
+            holes |= words[row] >> 24 ? 0 : 1U << row;
+        }
+    for (holes = holes && bleeds(level->chain) ? holes : 0; holes; holes &= holes - 1) {
+        int row = __ffs((int)holes) - 1;
+        column[row * level->width] = bleed_word(job, level, x, tile.y + row);
+    }
+}
+
+static __global__ void __launch_bounds__(THREADS, 8)
+    finish_plain_base(const __grid_constant__ pxi_mip_job given) {
+    mip_tile tile = find_tile(&given, blockIdx.x);
+    with_descriptors<true>(given, tile, [&](const pxi_mip_job *job, const pxi_mip_level *level) {
+        if (level->texels && (int)threadIdx.x < tile.width)
+            finish_column(job, level, tile, tile.x + (int)threadIdx.x);
+    });
 }
 
 pxk_status pxi_mips_gpu(pxi_call *call, const pxi_mip_job *job, pxi_mip_pass pass) {
@@ -163,14 +234,15 @@ pxk_status pxi_mips_gpu(pxi_call *call, const pxi_mip_job *job, pxi_mip_pass pas
             call, prepare,
             {dim3(job->level_count, PXI_CEIL_DIV(SPREAD, job->level_count)), THREADS, 0}, *job);
     case PXI_MIP_REDUCE:
-        return pxi_launch(
-            call, tap_count(job) == PXI_MIP_TAPS ? reduce<PXI_MIP_TAPS> : reduce<PXI_MIP_BOX_TAPS>,
-            tiles, *job);
+        return tap_count(job) == PXI_MIP_TAPS ? launch_reduce<PXI_MIP_TAPS>(call, job)
+                                              : launch_reduce<PXI_MIP_BOX_TAPS>(call, job);
     case PXI_MIP_COUNT:
-        return pxi_launch(call, count, tiles, *job);
+        return pxi_launch(call, job->plain ? count<true> : count<false>, tiles, *job);
     case PXI_MIP_CUT:
         return pxi_launch(call, cut, {job->level_count, 1, 0}, *job);
+    case PXI_MIP_FINISH:
+        return pxi_launch(call, job->plain ? finish<true> : finish<false>, tiles, *job);
     default:
-        return pxi_launch(call, finish, tiles, *job);
+        return pxi_launch(call, job->plain ? finish_plain_base : finish_any_base, tiles, *job);
     }
 }
