@@ -6,6 +6,9 @@
 #include "bc/texel.h"
 #include "lane/lane.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare */
+#define BPTC_EACH(i, count) PXI_UNROLL for (int i = 0; i < (count); i++)
+
 /* A GPU thread keeps the texels in registers, so its loops are unrolled; a CPU has them in memory
  * either way. */
 #ifdef __CUDA_ARCH__
@@ -13,6 +16,7 @@
 #else
 #define BPTC_EACH_TEXEL(t) PXI_BC_NO_UNROLL for (int t = 0; t < 16; t++)
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* On the CPU a stage is a function of its own, which more than halves the time to compile. */
 #ifdef __CUDACC__
@@ -20,8 +24,6 @@
 #else
 #define BPTC_STAGE PXI_BC_OUTLINE
 #endif
-
-#define BPTC_EACH(i, count) PXI_UNROLL for (int i = 0; i < (count); i++)
 
 /* A shape is a partition number, plus 64 if there are three subsets. */
 enum { BPTC_THREE_SUBSETS = 64, BPTC_WHOLE = 128, BPTC_SHAPES };

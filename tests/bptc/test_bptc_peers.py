@@ -55,7 +55,12 @@ def test_random_bc6h_blocks(format):
 @needs_corpus
 @pytest.mark.parametrize(
     ("name", "format"),
-    [("BC7_UNORM", "bc7"), ("BC7_UNORM_SRGB", "bc7"), ("BC6H_UF16", "bc6h"), ("BC6H_SF16", "bc6hs")],
+    [
+        ("BC7_UNORM", "bc7"),
+        ("BC7_UNORM_SRGB", "bc7"),
+        ("BC6H_UF16", "bc6h"),
+        ("BC6H_SF16", "bc6hs"),
+    ],
 )
 def test_files_of_other_tools(name, format):
     file = (CORPUS / "dds" / f"DX10 {name}.dds").read_bytes()
