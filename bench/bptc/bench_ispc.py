@@ -6,6 +6,7 @@ seconds for the whole. Quality is of whole images, decoded by imagecodecs.
 
 from collections.abc import Callable
 from functools import partial
+from time import thread_time
 from typing import Any
 
 import cv2
@@ -46,8 +47,8 @@ def compare_speed(name: str, image: Any, effort: Any, profile: str, target: floa
     format: Any = "bc7" if image.dtype == np.uint8 else "bc6h"
     ours = partial(pixkiln.compress_blocks, image, format, effort, device="cpu", threads=1)
     if wanted(name := f"{name} {effort}, {image[..., 0].size / 1e6:.2f} Mpixel"):
-        peer_ms = median_ms(ispc_encoder(image, profile))
-        report(name, median_ms(ours), f"ISPC {profile}", peer_ms, target)
+        peer_ms = median_ms(ispc_encoder(image, profile), thread_time)
+        report(name, median_ms(ours, thread_time), f"ISPC {profile}", peer_ms, target)
 
 
 def psnr(image: Any, blocks: Any) -> float:

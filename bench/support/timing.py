@@ -30,15 +30,15 @@ def wanted(name: str) -> bool:
     return len(sys.argv) < 2 or sys.argv[1] in name
 
 
-def median_ms(run: Callable[[], object]) -> float:
+def median_ms(run: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
     """Of warm runs. `run` must wait for its own work."""
     run()
     times: list[float] = []
     stop = time.perf_counter() + ENOUGH_SECONDS
     while len(times) < MIN_RUNS or (len(times) < MAX_RUNS and time.perf_counter() < stop):
-        start = time.perf_counter()
+        start = clock()
         run()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return 1e3 * statistics.median(times)
 
 

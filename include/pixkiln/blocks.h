@@ -9,7 +9,8 @@
  *
  * An integer type's whole range, or a float image's range_min to range_max, spans the format's: 0
  * to 1, or -1 to 1 if it is signed. What lies outside is clamped, and NaN is 0. BC6H alone takes
- * and gives floats as they are. No transfer function is applied in either direction. */
+ * and gives floats as they are, up to ±65504; NaN is 0 there too, and so are negative values unless
+ * it is signed. No transfer function is applied in either direction. */
 #ifndef PIXKILN_BLOCKS_H
 #define PIXKILN_BLOCKS_H
 

@@ -34,8 +34,8 @@ double pxi_bc_cpu_seconds(pxk_block_format format, const pxi_bc_settings *settin
         [PXK_BLOCK_BC2] = {30, 4, 300},     [PXK_BLOCK_BC3] = {45, 6, 450},
         [PXK_BLOCK_BC4] = {15, 2, 150},     [PXK_BLOCK_BC4S] = {15, 2, 150},
         [PXK_BLOCK_BC5] = {30, 4, 300},     [PXK_BLOCK_BC5S] = {30, 4, 300},
-        [PXK_BLOCK_BC6H] = {300, 50, 3000}, [PXK_BLOCK_BC6HS] = {300, 50, 3000},
-        [PXK_BLOCK_BC7] = {300, 40, 3000},
+        [PXK_BLOCK_BC6H] = {100, 45, 1800}, [PXK_BLOCK_BC6HS] = {100, 45, 1800},
+        [PXK_BLOCK_BC7] = {160, 23, 1200},
     };
     double decoding = format < PXK_BLOCK_BC6H ? 1 : 5;
     return 1e-9 * (double)pixels * (settings ? nanoseconds[format][settings->effort] : decoding);
