@@ -1,6 +1,7 @@
 #include "core/arena.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "core/cuda.h"
 
@@ -10,11 +11,22 @@ typedef struct pxi_spill {
     void *memory;
 } pxi_spill;
 
+#define HUGE_PAGE (2 * PXI_MIB)
+
+/* Touching a large block page by page takes as long as most work done in it. */
+static void *allocate_on_host(size_t bytes) {
+    size_t alignment = bytes < 4 * HUGE_PAGE ? PXI_ALIGNMENT : HUGE_PAGE;
+    void *memory = aligned_alloc(alignment, PXI_ROUND_UP(bytes, alignment));
+    if (memory && alignment == HUGE_PAGE)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
 static pxk_status allocate(pxk_context *context, const pxi_arena *arena, size_t bytes,
                            void **memory) {
     if (arena->on_device)
         return pxi_cuda_allocate(context, bytes, memory);
-    *memory = aligned_alloc(PXI_ALIGNMENT, PXI_ROUND_UP(bytes, PXI_ALIGNMENT));
+    *memory = allocate_on_host(bytes);
     if (!*memory)
         return pxi_fail(context, PXK_ERROR_MEMORY, "out of memory for %zu bytes of workspace",
                         bytes);
