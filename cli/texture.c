@@ -114,7 +114,7 @@ static bool describe(cli_task *task, const pxk_image *image, const pxk_texture_o
 
 static double cpu_seconds(const pxk_texture_info *info, size_t images) {
     /* Nanoseconds for a pixel and its mips, by pxk_effort. */
-    static const double simple[] = {30, 8, 300}, searched[] = {200, 40, 2000};
+    static const double simple[] = {45, 10, 400}, searched[] = {200, 40, 2000};
     return 1e-9 * (double)(info->width * info->height) * (double)images *
            (info->format < PXK_BLOCK_BC6H ? simple : searched)[settings.texture.effort];
 }

@@ -48,12 +48,26 @@ static void encode(void *opaque) {
                                                         &work->options, work->files));
 }
 
-/* Dark pixels become transparent, which gives ragged edges and holes of every size. */
-static owned_image make_image(int64_t side, bool cut_out, pxk_memory memory) {
+/* Spreads the bytes over 16 stops of light. */
+static owned_image as_hdr(owned_image bytes) {
+    pxk_image shape = bytes.view;
+    shape.type = PXK_TYPE_F16;
+    owned_image halves = image_new(&shape, PXK_MEMORY_HOST, NULL);
+    for (size_t i = 0, count = pxk_image_size(&bytes.view); i < count; i++)
+        ((uint16_t *)halves.view.data[0])[i] = 0x1C00 + 64 * ((uint8_t *)bytes.view.data[0])[i];
+    image_free(&bytes);
+    return halves;
+}
+
+/* In a cut-out the dark pixels are transparent, which gives ragged edges and holes of every size.
+ */
+static owned_image make_image(const workload *work, int64_t side, pxk_memory memory) {
     owned_image mosaic = corpus_mosaic(side, side, PXK_LAYOUT_RGBA);
     uint8_t *pixel = mosaic.view.data[0];
-    for (int64_t i = 0; cut_out && i < side * side; i++, pixel += 4)
+    for (int64_t i = 0; work->cut_out && i < side * side; i++, pixel += 4)
         pixel[3] = (uint8_t)PXI_MIN(PXI_MAX(16 * (pixel[1] - 100), 0), 255);
+    if (work->options.format == PXK_BLOCK_BC6H)
+        mosaic = as_hdr(mosaic);
     owned_image image = image_clone(&mosaic.view, memory, NULL);
     image_free(&mosaic);
     return image;
@@ -66,7 +80,7 @@ static void measure(pxk_context *context, bool gpu, const workload *work, int64_
     if (!bench_wanted(name))
         return;
     pxk_memory memory = gpu ? PXK_MEMORY_DEVICE : PXK_MEMORY_HOST;
-    owned_image image = make_image(side, work->cut_out, memory);
+    owned_image image = make_image(work, side, memory);
     job run = {.context = context, .count = work->count, .options = work->options};
     run.options.size = sizeof run.options;
     pxk_texture_info info = PXK_TEXTURE_INFO();

@@ -78,12 +78,12 @@ pxk_status pxi_give_texture_info(pxk_context *context, const pxk_texture_info *i
 /* The `place` functions set each level's offset and stride, and the file's size. The `header`
  * functions fill at most PXI_MAX_HEADER bytes, up to the first block, and return how many. */
 void pxi_dds_place(pxk_texture_info *info);
-size_t pxi_dds_header(const pxk_texture_info *info, uint8_t *header);
+size_t pxi_dds_header(const pxk_texture_info *info, uint8_t *bytes);
 pxk_status pxi_dds_read(pxk_context *context, pxi_texture_file *file);
 
 /* `stored` has each level's bytes after zstd, or is NULL. */
 void pxi_ktx2_place(pxk_texture_info *info, const uint64_t *stored);
-size_t pxi_ktx2_header(const pxk_texture_info *info, const uint64_t *stored, uint8_t *header);
+size_t pxi_ktx2_header(const pxk_texture_info *info, const uint64_t *stored, uint8_t *bytes);
 pxk_status pxi_ktx2_read(pxk_context *context, pxi_texture_file *file);
 bool pxi_is_ktx2(const uint8_t *data, uint64_t size);
 

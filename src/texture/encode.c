@@ -9,7 +9,7 @@
 #include "texture/supercompress.h"
 
 /* Roughly what one core takes to make a pixel's mips. */
-#define MIP_SECONDS 5e-9
+#define MIP_SECONDS 6e-9
 
 /* A batch is worked through in parts, which bounds its descriptors and the files kept for zstd. */
 enum { PART_IMAGES = 4096 };

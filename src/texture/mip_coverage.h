@@ -40,7 +40,7 @@ PXI_BC_INLINE void choose_cut(const pxi_mip_job *job, const pxi_mip_level *level
         return;
     const pxi_mip_chain *chain = level->chain;
     double share = (double)chain->coverage->passing / chain->base.width / chain->base.height;
-    int64_t wanted = (int64_t)(share * level->width * level->height + 0.5);
+    int64_t wanted = (int64_t)rint(share * level->width * level->height);
     int64_t passing = (int64_t)coverage->opaque, least = (int64_t)coverage->passing - wanted;
     least = PXI_MAX(least, -least);
     int natural = alpha_key((float)job->settings.alpha_cutoff / 255, 0, 0), cut = 0;

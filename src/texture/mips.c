@@ -56,17 +56,20 @@ static bool is_opaque(const pxk_image *rgba) {
 static recipe make_recipe(const pxi_mip_settings *settings, const pxk_image *image, bool may_look) {
     pxk_block_format format = settings->format;
     bool has_alpha = pxi_channel_count(image->layout) == 4, bytes = image->type == PXK_TYPE_U8;
+    /* Bytes stay bytes until the encoder signs them, so that 127 and 128 are 0 at every level. */
+    if (bytes && (format == PXK_BLOCK_BC4S || format == PXK_BLOCK_BC5S))
+        format = PXK_BLOCK_BC5;
     bool lacks_z = settings->role == PXK_ROLE_NORMAL && image->layout == PXK_LAYOUT_RG;
     bool weighted =
         has_alpha && settings->role == PXK_ROLE_COLOR && !(may_look && bytes && is_opaque(image));
-    pxi_mip_chain chain = {
-        .base = pxi_bc_describe(image, format),
-        .unit = unit_of(format),
-        .packed = bytes && image->layout != PXK_LAYOUT_RGB_PLANAR && !lacks_z,
-        .weighted = weighted,
-        .bleeds = weighted && settings->bleed && image->width * image->height > 1,
-        .wide = pxi_bc_is_signed(format) || pxi_bc_is_hdr(format) ||
-                (!bytes && (format == PXK_BLOCK_BC4 || format == PXK_BLOCK_BC5))};
+    pxi_mip_chain chain = {.base = pxi_bc_describe(image, format),
+                           .unit = unit_of(format),
+                           .packed = bytes && image->layout != PXK_LAYOUT_RGB_PLANAR && !lacks_z,
+                           .weighted = weighted,
+                           .bleeds =
+                               weighted && settings->bleed && image->width * image->height > 1,
+                           .wide = pxi_bc_is_hdr(format) ||
+                                   (!bytes && format >= PXK_BLOCK_BC4 && format <= PXK_BLOCK_BC5S)};
     chain.plain = chain.packed && !chain.wide && !settings->premultiply &&
                   (!has_alpha || chain.base.alignment >= 4);
     int wanted = pxi_mip_count(settings, image);

@@ -13,8 +13,8 @@ typedef struct pxi_texture_request {
     size_t images; /* in each texture */
 } pxi_texture_request;
 
-/* `options` may be NULL. */
-pxk_status pxi_read_texture_options(pxk_context *context, const pxk_texture_options *options,
+/* `given` may be NULL. */
+pxk_status pxi_read_texture_options(pxk_context *context, const pxk_texture_options *given,
                                     pxi_texture_request *request);
 
 /* The file, before any zstd, whose first image has this checked shape. */

@@ -185,7 +185,9 @@ def test_data_keeps_colour_under_a_mask(levels):
 def test_varying_alpha_does_not_disturb_colour(levels, photo):
     pixels = flat([90, 140, 200, 0])
     pixels[..., 3] = photo(16, 16, 1)
-    colors = np.concatenate([level[..., :3].reshape(-1, 3) for level in levels(pixels, "-f", "bc3")])
+    colors = np.concatenate(
+        [level[..., :3].reshape(-1, 3) for level in levels(pixels, "-f", "bc3")]
+    )
     assert abs(colors - [90, 140, 200]).max() <= 1
 
 
@@ -202,7 +204,7 @@ def test_grey_128_ignores_gamma_chunks(pixkiln, decoded, chunk):
 @pytest.mark.parametrize("name", ["bc5", "bc5s"])
 def test_a_flat_normal_stays_flat(levels, name):
     for level in levels(flat([127, 127, 255]), "--role", "normal", "-f", name):
-        assert abs(level[..., :2] - 127).max() <= (name == "bc5s")
+        assert (level[..., :2] == (level[..., 2:] if name == "bc5s" else 127)).all()  # 0, as blue
 
 
 def test_a_normal_map_without_blue_has_its_z_worked_out(levels):

@@ -99,7 +99,9 @@ def test_uncompressed_dds(pixkiln, source, mode):
     ],
 )
 def test_uncompressed_dxgi_formats(pixkiln, dxgi, pixel, wanted):
-    header = struct.pack("<4s7I44x2I4s20xI16x", b"DDS ", 124, 0x1007, 2, 3, 0, 0, 0, 32, 4, b"DX10", 0)
+    header = struct.pack(
+        "<4s7I44x2I4s20xI16x", b"DDS ", 124, 0x1007, 2, 3, 0, 0, 0, 32, 4, b"DX10", 0
+    )
     Path("in.dds").write_bytes(header + struct.pack("<5I", dxgi, 3, 0, 1, 0) + 6 * pixel)
     pixkiln("decode", "in.dds", "-o", "out.png")
     assert (pixels_of("out.png") == wanted).all()

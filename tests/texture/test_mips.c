@@ -168,8 +168,10 @@ TEST(without_bleeding_hidden_colour_stays_and_never_shows) {
     assert_near(texel_at(&made.levels[0], 119, 74, 1), 0, 0);
     assert_near(texel_at(&made.levels[1], 59, 36, 1), 0, 0);
     FOR_LEVELS(made, 0)
-    FOR_TEXELS(level) if (texel_at(level, x, y, 3) > 0)
-        assert_near(texel_at(level, x, y, 1), 200, 1);
+    FOR_TEXELS(level) {
+        if (texel_at(level, x, y, 3) > 0)
+            assert_near(texel_at(level, x, y, 1), 200, 1);
+    }
     chain_free(&made);
 }
 
