@@ -150,7 +150,7 @@ static pxk_status encode(pxk_context *context, const pxk_image *images, size_t c
                                 .delivery = delivery};
 #if PXI_HAVE_CUDA
     if (call.gpu)
-        return pxi_call_end(&call, pxi_fail(context, PXK_ERROR_UNSUPPORTED, "no GPU encoder yet"));
+        encoder.backend = &pxi_jpeg_cuda;
 #endif
     return pxi_call_end(&call, encode_groups(&encoder, images, count));
 }

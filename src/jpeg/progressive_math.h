@@ -46,7 +46,7 @@ PXI_JPEG_CODER uint64_t band_of(pxi_jpeg_scan scan) {
 
 PXI_JPEG_CODER ending code_first_ac(sink *to, const int16_t *block, pxi_jpeg_scan scan) {
     uint64_t mask = at_least(block, 1 << scan.low) & band_of(scan);
-    ending end = {mask ? ENDING_BREAKS : 0U, 0};
+    ending end = {mask ? (uint32_t)ENDING_BREAKS : 0U, 0};
     int next = scan.first;
     for (; mask; mask &= mask - 1) {
         int k = lowest_bit(mask), level = block[k];

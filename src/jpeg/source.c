@@ -44,6 +44,7 @@ pxi_jpeg_source pxi_jpeg_make_source(const pxk_image *image, int first_row) {
         .chroma_step = planes == 2 ? 2 : pxi_channel_count(image->layout),
         .shift_x = across / 2,
         .shift_y = down / 2,
+        .aligned = true,
         .ycbcr = pxi_is_ycbcr(image->layout),
         .reversed = image->layout == PXK_LAYOUT_BGR || image->layout == PXK_LAYOUT_BGRA};
     if (source.ycbcr)
@@ -53,6 +54,7 @@ pxi_jpeg_source pxi_jpeg_make_source(const pxk_image *image, int first_row) {
         int place = image->layout == PXK_LAYOUT_GREY ? 0
                     : source.reversed                ? 2 - channel
                                                      : channel - plane;
+        source.aligned &= ((uintptr_t)image->data[plane] | image->pitch[plane]) % 8 == 0;
         source.pitch[channel] = image->pitch[plane];
         source.data[channel] = pxi_row(image, plane, -(first_row / (channel ? down : 1))) +
                                place * pxi_type_size(image->type);

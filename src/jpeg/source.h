@@ -33,6 +33,7 @@ typedef struct pxi_jpeg_source {
     uint8_t step, chroma_step; /* samples from a pixel to the next, in channel 0 and the others */
     uint8_t shift_x, shift_y;  /* subsampling of the other channels */
     bool ycbcr, reversed;      /* reversed: blue comes first in memory */
+    bool aligned;              /* every row begins at a multiple of 8 bytes */
 } pxi_jpeg_source;
 
 PXI_BEGIN_C

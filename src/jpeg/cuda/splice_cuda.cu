@@ -1,0 +1,204 @@
+/* Splicing pieces into files, a warp for each piece: one kernel places them and one writes them. */
+#include "jpeg/cuda/kernels.h"
+#include "jpeg/cuda/warp.cuh"
+#include "jpeg/piece_math.h"
+
+/* A group of pieces publishes its own sum, and later the sum of all up to it, under these flags. */
+constexpr uint64_t OWN_SUM = 1ULL << 62, WHOLE_SUM = 1ULL << 63, SUM = OWN_SUM - 1;
+
+/* Decoupled look-back (Merrill and Garland) by one warp: returns the sum of the earlier groups.
+ * `whole` says that later groups need nothing from those. */
+DEVICE uint64_t look_back(volatile uint64_t *progress, uint64_t own, bool whole) {
+    int group = (int)blockIdx.x;
+    if (!lane_index())
+        progress[2 * group] = own | (whole ? WHOLE_SUM : OWN_SUM);
+    uint64_t before = 0;
+    for (int earlier = group - 1 - lane_index();; earlier -= 32) {
+        uint64_t seen = WHOLE_SUM;
+        while (earlier >= 0 && !(seen = progress[2 * earlier])) {
+        }
+        uint32_t wholes = __ballot_sync(ALL_LANES, seen >= WHOLE_SUM);
+        bool needed = !(wholes & ((1U << lane_index()) - 1));
+        before += warp_sum<unsigned long long>(needed ? seen & SUM : 0);
+        if (wholes)
+            break;
+    }
+    if (!lane_index() && !whole)
+        progress[2 * group] = (before + own) | WHOLE_SUM;
+    return before;
+}
+
+/* The bits before each lane's piece since the last one that ended on a byte. */
+DEVICE uint32_t find_phase(pxi_jpeg_piece piece, uint64_t *progress) {
+    uint32_t through = running_sum(piece.bits), ends = __ballot_sync(ALL_LANES, piece.end != 0);
+    uint32_t earlier_ends = ends & ((1U << lane_index()) - 1);
+    uint32_t at_earlier = __shfl_sync(ALL_LANES, through, 31 - __clz((int)(earlier_ends | 1)));
+    uint32_t at_last = __shfl_sync(ALL_LANES, through, 31 - __clz((int)(ends | 1)));
+    uint32_t own = __shfl_sync(ALL_LANES, through, 31) - (ends ? at_last : 0);
+    uint32_t before = (uint32_t)look_back(progress, own % 8, ends != 0);
+    return (through - piece.bits + (earlier_ends ? -at_earlier : before)) % 8;
+}
+
+DEVICE uint32_t stuffed_size(pxi_jpeg_piece piece, pxi_jpeg_place place) {
+    uint32_t size = body_size(piece, place.phase), full = 0;
+    if (piece.end == PXI_JPEG_HEADER)
+        return size;
+    for (uint32_t first = 0; 4 * first < size; first += 4 * 32) {
+        PXI_UNROLL
+        for (uint32_t i = 0; i < 4 * 32; i += 32) {
+            uint32_t index = first + i + lane_index();
+            full += __popc(full_bytes(4 * index < size ? body_word(piece, place, index) : 0));
+        }
+    }
+    return size + warp_sum(full) + (has_marker(piece) ? 2 : 0);
+}
+
+static __global__ void __launch_bounds__(32 * PIECES_IN_GROUP, 2)
+    place_pieces(const __grid_constant__ pxi_jpeg_job job) {
+    __shared__ pxi_jpeg_place places[PIECES_IN_GROUP];
+    pxi_await_previous_kernel();
+    pxi_admit_next_kernel();
+    uint32_t first = blockIdx.x * PIECES_IN_GROUP, count = job.piece_count - first;
+    const pxi_jpeg_piece *pieces = job.pieces + first, nothing = {};
+    uint32_t lane = lane_index(), warp = warp_index();
+    pxi_jpeg_piece piece = warp < count ? pieces[warp] : nothing;
+    if (!warp)
+        places[lane] = {
+            0, 0, (uint16_t)find_phase(lane < count ? pieces[lane] : nothing, job.progress), 0};
+    __syncthreads();
+
+    pxi_jpeg_place place = places[warp];
+    if (body_size(piece, place.phase))
+        place.lead = (uint16_t)bits_before(pieces + warp, place.phase);
+    place.size = stuffed_size(piece, place);
+    __syncwarp();
+    if (!lane)
+        places[warp] = place;
+    __syncthreads();
+
+    if (warp)
+        return;
+    place = places[lane];
+    uint32_t through = running_sum(place.size);
+    place.offset = look_back(job.progress + 1, __shfl_sync(ALL_LANES, through, 31), false) +
+                   (through - place.size);
+    if (lane < count)
+        job.places[first + lane] = place;
+}
+
+/* A warp gathers bytes in shared memory and stores them in aligned runs, which matters most when
+ * they cross the bus to pinned memory. */
+constexpr int WRITERS = 8, GATHERED_WORDS = 384, GATHERED_BYTES = 8 * GATHERED_WORDS + 32;
+
+struct writer {
+    uintptr_t at, first, end; /* the next byte's address, and the addresses that may be written */
+    uint8_t *gathered;
+
+    __device__ __forceinline__ uint8_t *cursor() const { return gathered + at % 16; }
+
+    __device__ __forceinline__ void flush(uint32_t size) {
+        __syncwarp();
+        uintptr_t base = at / 16 * 16;
+        int from = (int)(min(max(first, at), at + size) - base);
+        int to = (int)(min(max(end, at), at + size) - base);
+        int inner_from = min((from + 15) / 16 * 16, to), inner_to = max(to / 16 * 16, inner_from);
+        for (int i = inner_from + 16 * lane_index(); i < inner_to; i += 16 * 32)
+            *reinterpret_cast<uint4 *>(base + i) = *reinterpret_cast<const uint4 *>(gathered + i);
+        int edge = lane_index() < 16 ? from + lane_index() : inner_to + lane_index() - 16;
+        if (edge < (lane_index() < 16 ? inner_from : to))
+            *reinterpret_cast<uint8_t *>(base + edge) = gathered[edge];
+        at += size;
+        __syncwarp();
+    }
+};
+
+DEVICE void write_header(writer out, pxi_jpeg_piece piece) {
+    for (uint32_t done = 0; done < piece.bits / 8; done += 8 * GATHERED_WORDS) {
+        uint32_t size = min(piece.bits / 8 - done, 8U * GATHERED_WORDS);
+        for (uint32_t i = lane_index(); i < size; i += 32)
+            out.cursor()[i] = __ldg(static_cast<const uint8_t *>(piece.data) + done + i);
+        out.flush(size);
+    }
+}
+
+/* Stuffs a word from each lane, and returns how many zeros that added. */
+DEVICE uint32_t gather_words(uint32_t word, uint8_t *to) {
+    uint32_t full = __popc(full_bytes(word)), earlier = (1U << lane_index()) - 1, added = 0;
+    to += 4 * lane_index();
+    for (uint32_t i = 0, lanes; (lanes = __ballot_sync(ALL_LANES, full > i)) != 0; i++)
+        to += __popc(lanes & earlier), added += __popc(lanes);
+    PXI_UNROLL
+    for (int shift = 24; shift >= 0; shift -= 8)
+        if ((*to++ = (uint8_t)(word >> shift)) == 0xFF)
+            *to++ = 0;
+    return added;
+}
+
+DEVICE void write_body(writer out, pxi_jpeg_piece piece, pxi_jpeg_place place) {
+    uint32_t body = body_size(piece, place.phase), done = 0;
+    do {
+        uint32_t size = min(body - done, 4U * GATHERED_WORDS), added = 0;
+        for (uint32_t first = 0; first < size; first += 4 * 128) {
+            uint32_t words[4];
+            PXI_UNROLL
+            for (int i = 0; i < 4; i++) {
+                uint32_t index = (done + first) / 4 + 32 * i + lane_index();
+                words[i] = 4 * index < body ? body_word(piece, place, index) : 0;
+            }
+            PXI_UNROLL
+            for (int i = 0; i < 4; i++)
+                if (first + 128 * i < size)
+                    added += gather_words(words[i], out.cursor() + first + 128 * i + added);
+        }
+        done += size;
+        if (done == body && has_marker(piece)) {
+            __syncwarp();
+            if (lane_index() < 2)
+                out.cursor()[size + added + lane_index()] = lane_index() ? piece.end : 0xFF;
+            added += 2;
+        }
+        out.flush(size + added);
+    } while (done < body);
+}
+
+static __global__ void __launch_bounds__(32 * WRITERS)
+    write_pieces(const __grid_constant__ pxi_jpeg_job job, pxi_jpeg_window window) {
+    __shared__ __align__(16) uint8_t gathered[WRITERS][GATHERED_BYTES];
+    pxi_await_previous_kernel();
+    uint32_t index = blockIdx.x * WRITERS + warp_index();
+    if (index >= job.piece_count)
+        return;
+    pxi_jpeg_piece piece = job.pieces[index];
+    pxi_jpeg_place place = job.places[index];
+    const pxi_jpeg_part *part = &job.parts[piece.part];
+    if (window.results && index + 1 == part->end_piece && !lane_index()) {
+        uint64_t size = finish_part(&job, part);
+        window.results[window.by_image ? part->image : piece.part] = {
+            size, size > part->capacity ? PXK_ERROR_BUFFER_TOO_SMALL : PXK_OK, {}};
+    }
+    uintptr_t start = (uintptr_t)(part->output ? part->output : window.relay);
+    writer out = {start + (place.offset - window.first), start, start + (window.end - window.first),
+                  gathered[warp_index()]};
+    if (part->output) {
+        out.at = start + file_offset(&job, part, place);
+        out.end = start + (window.direct ? part->capacity : 0);
+    }
+    if (!place.size || out.at >= out.end || out.at + place.size <= out.first)
+        return;
+    if (piece.end == PXI_JPEG_HEADER)
+        write_header(out, piece);
+    else
+        write_body(out, piece, place);
+}
+
+pxk_status pxi_jpeg_cuda_place(pxi_call *call, const pxi_jpeg_job *job) {
+    return pxi_launch(
+        call, place_pieces,
+        {PXI_CEIL_DIV(job->piece_count, PIECES_IN_GROUP), 32 * PIECES_IN_GROUP, 0, true}, *job);
+}
+
+pxk_status pxi_jpeg_cuda_write(pxi_call *call, const pxi_jpeg_job *job, pxi_jpeg_window window) {
+    return pxi_launch(call, write_pieces,
+                      {PXI_CEIL_DIV(job->piece_count, WRITERS), 32 * WRITERS, 0, true}, *job,
+                      window);
+}
