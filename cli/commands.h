@@ -6,6 +6,7 @@
 
 // clang-format off
 #define CLI_COMMANDS(X) \
+    X(jpeg) \
     X(texture) \
     X(decode) \
     X(dct) \

@@ -46,7 +46,8 @@ static bool write_with(cli_task *task, const writer *format, const char *path,
 
 bool cli_write_picture(cli_task *task, const char *path, cli_picture *picture, int jpeg_quality) {
     cli_keep_only_exif_and_icc(picture);
-    (void)jpeg_quality;
+    if (cli_has_extension(path, CLI_JPEG_NAMES))
+        return cli_write_jpeg(task, path, picture, &PXK_JPEG_OPTIONS(.quality = jpeg_quality));
     for (size_t i = 0; i < CLI_COUNT(writers); i++)
         if (!*cli_extension(path) || cli_has_extension(path, writers[i].extension))
             return write_with(task, &writers[i], path, picture);

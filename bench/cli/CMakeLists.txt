@@ -1,0 +1,5 @@
+if(PIXKILN_CLI)
+  pixkiln_bench(cli SOURCES bench_cli.c)
+  add_dependencies(bench_cli pixkiln)
+  target_compile_definitions(bench_cli PRIVATE BUILT_CLI="$<TARGET_FILE:pixkiln>")
+endif()
