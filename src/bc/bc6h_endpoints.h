@@ -60,8 +60,8 @@ PXI_BC_INLINE vf bc6h_quantize_channel(const bptc_solution solutions[2], const v
     vf error = vf_splat(0);
     codes[2] = codes[3] = vf_splat(0);
     BPTC_EACH(subset, 2) {
-        if (subset == subsets)
-            break;
+        if (subset >= subsets)
+            continue;
         const bptc_solution *solution = &solutions[subset];
         vf misses[2];
         BPTC_EACH(end, 2) {
