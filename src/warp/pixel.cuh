@@ -74,11 +74,12 @@ template <int SampleBytes, int Channels> struct pixels {
     }
 
     /* `x` and `y` come from pxi_border_index(). */
-    DEVICE_INLINE void load_or_fill(const pxi_pair &pair, int x, int y, vi *words) {
+    DEVICE_INLINE void load_or_fill(const pxi_plane &plane, const vi *fill, int x, int y,
+                                    vi *words) {
         if ((x | y) >= 0)
-            load(pair.from, x, y, words);
+            load(plane, x, y, words);
         else
-            load_units<PXI_ROUND_UP(bytes, 4), 4>(pair.fill, words);
+            load_units<PXI_ROUND_UP(bytes, 4), 4>(fill, words);
     }
 
     DEVICE_INLINE void store(const pxi_plane &plane, int x, int y, const vi *words) {

@@ -52,7 +52,7 @@ typedef struct resize_job {
     int64_t first_task;
     pxi_pair pair;
     resize_axis axes[2];
-    int32_t tile_width, tile_height; /* GPU: powers of two */
+    int32_t tile_width, tile_height, tiles_across; /* GPU */
 } resize_job;
 
 /* A job with the sizes of the one before it uses that one's tables. */
@@ -68,15 +68,14 @@ PXI_INLINE int32_t resize_entry_count(const resize_job *job) {
     return job->axes[ACROSS].axis.period + job->axes[DOWN].axis.period;
 }
 
-/* A GPU task is a block for this many table entries, or for a tile of at most this size. */
-enum { RESIZE_THREADS = 256, RESIZE_TILE_WIDTH = 64, RESIZE_TILE_HEIGHT = 16 };
+/* A GPU task is a block, for a table entry in each thread or for a tile of at most this size. */
+enum { RESIZE_WARPS = 8, RESIZE_THREADS = 32 * RESIZE_WARPS };
+enum { RESIZE_TILE_WIDTH = 192, RESIZE_TILE_HEIGHT = 64 };
 typedef enum resize_stage { RESIZE_TABLES, RESIZE_PIXELS } resize_stage;
 
-/* The source columns that a tile can hold in shared memory at once: a multiple of four. */
-enum { RESIZE_STRIP_FLOATS = 9216 };
-PXI_INLINE int32_t resize_strip_width(int32_t tile_height, int channels) {
-    return RESIZE_STRIP_FLOATS / (tile_height * (channels == 3 ? 4 : channels));
-}
+/* The source columns that a warp holds at once. A tile that needs more is at most 32 pixels wide.
+ */
+enum { RESIZE_STRIP = 256 };
 
 PXI_BEGIN_C
 

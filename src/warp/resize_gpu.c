@@ -1,43 +1,28 @@
 /* Planning a resize for the GPU: the size of each job's tiles, and the two launches. */
 #include "warp/resize.h"
 
-/* Shrinking a lot, smaller tiles keep the multiprocessors busy. */
-enum { MAX_TAPS_PER_TILE = 512 * RESIZE_THREADS };
+/* A warp filters this many columns in one go. */
+enum { SWEEP = 128, BUSY_TILES_PER_MULTIPROCESSOR = 8 };
 
-/* A strip begins up to three columns early, at a multiple of four. */
-static int64_t count_columns(const resize_job *job) {
+/* Neighbouring tiles filter some columns twice, which counts for less in a wide one, and a tall one
+ * shares its set-up among more rows. But there may be too few of them to fill the GPU. */
+static void choose_tile(resize_job *job, bool large) {
     const pxi_axis *across = &job->axes[ACROSS].axis;
-    return PXI_CEIL_DIV((int64_t)(job->tile_width - 1) * across->source, across->target) +
-           across->taps + 3;
-}
-
-static bool is_too_large(const resize_job *job) {
-    int64_t columns = count_columns(job);
-    return columns > resize_strip_width(job->tile_height, job->pair.format.channels) ||
-           columns * job->tile_height * job->axes[DOWN].axis.taps > MAX_TAPS_PER_TILE;
-}
-
-/* Neighbouring tiles filter some columns twice, so the width is given up last. */
-static void choose_tile(resize_job *job) {
-    job->tile_width = RESIZE_TILE_WIDTH;
-    job->tile_height = RESIZE_TILE_HEIGHT;
-    while (is_too_large(job)) {
-        bool can_narrow =
-            job->tile_width > 1 && count_columns(job) > 2 * job->axes[ACROSS].axis.taps + 64;
-        if (job->tile_height > (can_narrow && job->tile_width > 16 ? 8 : 1))
-            job->tile_height /= 2;
-        else if (can_narrow)
-            job->tile_width /= 2;
-        else
-            break;
-    }
+    int64_t first_pixel = across->taps + 3; /* a strip begins at a multiple of four */
+    int64_t columns = PXI_ROUND_UP(first_pixel * (large ? 4 : 1), SWEEP);
+    int64_t width = 1 + (columns - first_pixel) * across->target / across->source;
+    int64_t rows_per_warp =
+        large ? RESIZE_TILE_HEIGHT / (job->axes[DOWN].axis.taps * (columns / SWEEP)) : 1;
+    job->tile_width = (int32_t)PXI_MIN(width, columns > RESIZE_STRIP ? 32 : RESIZE_TILE_WIDTH);
+    job->tile_height =
+        (int32_t)PXI_MIN(RESIZE_WARPS * PXI_MAX(rows_per_warp, 1), RESIZE_TILE_HEIGHT);
+    job->tiles_across = PXI_CEIL_DIV(across->target, job->tile_width);
 }
 
 static int64_t count_tasks(const resize_job *jobs, size_t i, resize_stage stage) {
     const resize_job *job = &jobs[i];
     if (stage == RESIZE_PIXELS)
-        return (int64_t)PXI_CEIL_DIV(job->pair.to.width, job->tile_width) *
-               PXI_CEIL_DIV(job->pair.to.height, job->tile_height);
+        return (int64_t)job->tiles_across * PXI_CEIL_DIV(job->pair.to.height, job->tile_height);
     return resize_shares_tables(jobs, i) ? 0
                                          : PXI_CEIL_DIV(resize_entry_count(job), RESIZE_THREADS);
 }
@@ -59,8 +44,14 @@ static pxk_status run_stage(pxi_call *call, resize_job *jobs, size_t count, resi
 }
 
 pxk_status pxi_resize_gpu(pxi_call *call, resize_job *jobs, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        choose_tile(&jobs[i]);
+    int64_t tiles = 0;
+    for (size_t i = 0; i < count; i++) {
+        choose_tile(&jobs[i], true);
+        tiles += count_tasks(jobs, i, RESIZE_PIXELS);
+    }
+    if (tiles < (int64_t)BUSY_TILES_PER_MULTIPROCESSOR * call->multiprocessors)
+        for (size_t i = 0; i < count; i++)
+            choose_tile(&jobs[i], false);
     PXI_TRY(run_stage(call, jobs, count, RESIZE_TABLES));
     return run_stage(call, jobs, count, RESIZE_PIXELS);
 }

@@ -153,7 +153,7 @@ load_pixels(const pxi_pair *shared_pair, tap_range columns, tap_range rows, part
                 y[k] = min(first + k * grid.height, count - 1);
                 y[k] += y[k] < done.top ? 0 : gap;
                 int row = pxi_border_index(pair.border, rows.low + y[k], pair.from.height);
-                Pixels::load_or_fill(pair, column, row, loaded[k]);
+                Pixels::load_or_fill(pair.from, pair.fill, column, row, loaded[k]);
             }
             PXI_UNROLL
             for (int k = 0; k < 4; k++)
@@ -176,7 +176,7 @@ load_taps(const pxi_pair *shared_pair, int taps, int left, int top, int place, i
 #pragma unroll 1
         for (int y = 0; y < taps; y++) {
             vi pixel[4];
-            Pixels::load_or_fill(pair, column,
+            Pixels::load_or_fill(pair.from, pair.fill, column,
                                  pxi_border_index(pair.border, top + y, pair.from.height), pixel);
             store_units<Pixels::bytes, Pixels::unit>(
                 pxi_dynamic_shared<uint8_t>() + place + y * pitch + x * Pixels::bytes, pixel);

@@ -115,7 +115,7 @@ TEST(a_mixed_batch_is_sliced_to_fit_a_small_workspace) {
         pxk_image from = random_shape(&random, i, 150), to = random_shape(&random, i, 150);
         if (i % KIND_COUNT == 3) {
             from = with_size(&from, 3000, 20);
-            to = with_size(&to, 9, test_simulated() ? 30 : 1300);
+            to = with_size(&to, 9, test_simulated() ? 300 : 1300);
         }
         inputs[i] = random_image(&random, &from, CONTENT_NOISE);
         results[i] = image_new(&to, PXK_MEMORY_HOST, NULL);
