@@ -167,6 +167,11 @@ static pxk_status encode_texture(pxk_context *context, const pxk_image *image, p
     return pxk_texture_encode(context, image, &PXK_TEXTURE_OPTIONS(.format = PXK_BLOCK_BC3), file);
 }
 
+static pxk_status encode_jpeg(pxk_context *context, const pxk_image *image, pxk_buffer *file) {
+    return pxk_jpeg_encode(context, image, NULL, file);
+}
+
+TEST(the_jpeg_encoder_takes_arrays) { assert_encodes_arrays(encode_jpeg); }
 TEST(the_texture_encoder_takes_arrays) { assert_encodes_arrays(encode_texture); }
 
 TEST(a_graph_replays_a_surface_write_a_turn_and_a_resize) {
@@ -249,6 +254,7 @@ TEST_MAIN(cmocka_unit_test(images_are_copied_into_between_and_out_of_arrays),
           cmocka_unit_test(arrays_are_turned_and_resized_to_the_bytes_of_the_cpu),
           cmocka_unit_test(the_texture_unit_comes_within_its_weights_precision),
           cmocka_unit_test(arrays_that_do_not_suit_are_refused),
+          cmocka_unit_test(the_jpeg_encoder_takes_arrays),
           cmocka_unit_test(the_texture_encoder_takes_arrays),
           cmocka_unit_test(a_graph_replays_a_surface_write_a_turn_and_a_resize),
           cmocka_unit_test(queued_calls_keep_their_surfaces_until_they_have_run),
