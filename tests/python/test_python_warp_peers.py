@@ -20,6 +20,7 @@ OPENCV_BORDERS = {
     "mirror": cv2.BORDER_REFLECT,
 }
 OPENCV_FILTERS = {"bilinear": cv2.INTER_LINEAR, "bicubic": cv2.INTER_CUBIC, "box": cv2.INTER_AREA}
+MARGIN = 128
 PEAKS = {"uint8": 255, "uint16": 65535, "float32": 1}
 
 
@@ -59,15 +60,16 @@ def test_warps_are_scipys(dtype, filter, order, border):
 @pytest.mark.parametrize(("dtype", "channels"), [("uint8", 3), ("uint16", 4), ("float32", 1)])
 def test_warps_are_opencvs(dtype, channels, filter, border):
     image = noise(dtype, 37, 50, channels).squeeze()
-    # OpenCV may round positions to 1/32, and its bicubic wraps and mirrors only near the image.
-    matrix = np.array([[28, -13, -300], [11, 37, -500]]) / 32
+    matrix = np.array([[28, -13, -300], [11, 37, -500]]) / 32  # OpenCV may round to 1/32 pixel
     ours = pixkiln.warp(
-        image, matrix, (60, 70), inverse_map=True, filter=filter, border=border, alpha="data"
+        image, matrix, (90, 100), inverse_map=True, filter=filter, border=border, alpha="data"
     )
+    # OpenCV 5's bicubic warp strays from its own wrapped and mirrored borders, so they come first.
+    padded = cv2.copyMakeBorder(image, *[MARGIN] * 4, OPENCV_BORDERS[border])
     flags = OPENCV_FILTERS[filter] | cv2.WARP_INVERSE_MAP
     assert_close(
         ours,
-        cv2.warpAffine(image, matrix, (70, 60), flags=flags, borderMode=OPENCV_BORDERS[border]),
+        cv2.warpAffine(padded, matrix + np.array([0, 0, MARGIN]), (100, 90), flags=flags),
         1e-5,
     )
 
