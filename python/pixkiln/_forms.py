@@ -123,7 +123,7 @@ def _is_planar(channels: int, step: dict[str, int], rules: Rules) -> bool:
         return True
     if step["W"] == 0:  # one pixel wide
         return abs(step["C"]) != 1
-    return abs(step["C"]) > abs(step["W"])
+    return abs(step["C"]) > abs(step["W"]) or step["C"] == 0  # 0: grey, broadcast to RGB
 
 
 def _signals_as_rows(shape: Shape, step: dict[str, int]) -> tuple[Shape, dict[str, int]] | None:
