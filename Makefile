@@ -12,6 +12,7 @@ compile = cmake --build $(1) -j $(JOBS)
 ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
 parts = -DPIXKILN_TESTS=$(1) -DPIXKILN_BENCH=$(1) -DPIXKILN_PYTHON=$(1)
 export PYTHONPATH := $(CURDIR)/build/python:$(CURDIR)/bench/support$(if $(PYTHONPATH),:$(PYTHONPATH))
+unexport PYTHONDONTWRITEBYTECODE # .venv is not precompiled, and the tests start many interpreters
 
 .PHONY: all demo everything test bench lint sanitize arm fuzz abi install dist clean
 .NOTPARALLEL:

@@ -24,6 +24,7 @@ def ray(tmp_path_factory):
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # loopback only, on Linux too
         patch.setenv("RAY_worker_niceness", "0")  # or a busy machine starves the workers
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # each worker would compile Ray
         module = pytest.importorskip("ray")
         module.init(
             "local", num_cpus=2, num_gpus=0, include_dashboard=False, object_store_memory=100 << 20
