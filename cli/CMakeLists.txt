@@ -8,6 +8,7 @@ set_target_properties(pixkiln PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
 target_include_directories(pixkiln PRIVATE .)
 target_include_directories(pixkiln SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(pixkiln PRIVATE pixkiln_static PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS})
+target_link_options(pixkiln PRIVATE -static-libgcc) # each shared library delays every start
 # A private copy of stb_image leaves most of its functions unused.
 set_source_files_properties(io/hdr.c io/tga.c PROPERTIES COMPILE_OPTIONS -Wno-unused-function)
 

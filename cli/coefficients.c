@@ -45,7 +45,7 @@ void cli_put_error(cli_task *task, const cli_array *original, const cli_array *r
         snprintf(peak, sizeof peak, "PSNR %.2f dB, ", psnr);
         cli_put_number(&task->record, "psnr", psnr);
     }
-    cli_put_number(&task->record, "rms_error", rms);
+    cli_put_number(&task->record, "mse", rms * rms);
     cli_put_number(&task->record, "max_difference", largest);
     size_t used = strlen(task->result);
     snprintf(task->result + used, sizeof task->result - used,

@@ -117,7 +117,7 @@ static double put_results(const comparison *c) {
     double pixels = (double)cli_pixel_count(&c->pictures[0]), squares = 0, largest = 0;
     int channels = 0;
     if (record->json)
-        cli_put_object(record, "channels");
+        cli_put_object(record, "per_channel");
     for (int k = 0; k < 3 + c->alpha; k += c->grey ? 3 : 1, channels++) {
         put_part(c, c->grey && k == 0 ? "grey" : names[k], c->squares[k] / pixels, c->largest[k]);
         squares += c->squares[k];

@@ -18,7 +18,7 @@ static const cli_option options[] = {
      "quantise by JPEG's luma table for quality 1-100 (default: 75 for an image, none for .npy)",
      CLI_INT(&settings.quality, 1, 100)},
     {"table", 0, "FILE", "quantise by these 64 steps, row by row", CLI_PATH(&settings.table)},
-    {"grey", 0, NULL, "convert the image to grey first", CLI_FLAG(&settings.grey)},
+    {"grey", 0, NULL, "convert an image to grey first", CLI_FLAG(&settings.grey)},
     {"inverse", 0, NULL, "turn coefficients in a .npy file into samples",
      CLI_FLAG(&settings.inverse)},
     {"size", 0, "WxH", "with --inverse, the original size (default: what the file records)",
@@ -133,7 +133,7 @@ static bool inverse(cli_task *task) {
 
 static int run(char *const *operands, size_t count) {
     if (settings.quality && settings.table)
-        return cli_usage_error("give either --quality or --table");
+        return cli_usage_error("--table takes the place of -q; give one of them");
     if (settings.grey && settings.inverse)
         return cli_usage_error("--grey converts images, and --inverse reads none");
     int status = cli_check_original_size(settings.size, settings.inverse);
@@ -154,7 +154,7 @@ static int run(char *const *operands, size_t count) {
 const cli_command cli_dct_command = {
     .name = "dct",
     .summary = "transform 8×8 blocks by the DCT, or show what quantising loses",
-    .usage = "IMAGE... -o OUTPUT [OPTION]...",
+    .usage = "INPUT... -o OUTPUT [OPTION]...",
     .description =
         "Takes the orthonormal DCT of each 8×8 block of each channel, after subtracting 128. The "
         "input is an image or a .npy array, whose floats are taken as they are.\n"

@@ -10,7 +10,7 @@ static const cli_choice faces[] = {{"+x", 0}, {"0", 0},  {"-x", 1}, {"1", 1},  {
 static const cli_option options[] = {
     {"level", 0, "N", "the mip level (default 0, the largest)",
      CLI_INT(&which.level, 0, PXK_TEXTURE_MAX_LEVELS - 1)},
-    {"layer", 0, "N", "the layer of an array, or the face of a cube map that is none (default 0)",
+    {"layer", 0, "N", "the layer of an array, or the face of a single cube map (default 0)",
      CLI_INT(&which.layer, 0, PXK_TEXTURE_MAX_LAYERS - 1)},
     {"face", 0, "FACE", "the face of a cube map, also as 0-5 (default +x)",
      CLI_CHOICE(&which.face, faces)},

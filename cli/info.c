@@ -63,11 +63,11 @@ static void describe_metadata(cli_record *record, const cli_picture *picture) {
 static bool describe_file(cli_task *task) {
     static const char *const colors[] = {"grey", "grey and alpha", "RGB", "RGBA"};
     cli_record *record = &task->record;
-    cli_put_string(record, "file", task->input);
+    cli_put_string(record, record->json ? "input" : "file", task->input);
     cli_bytes file;
     const cli_reader *reader = cli_open_picture(task, task->input, &file);
     CLI_TRY(reader);
-    cli_put_int(record, "bytes", (int64_t)file.size);
+    cli_put_int(record, record->json ? "input_bytes" : "bytes", (int64_t)file.size);
     if (reader->describe)
         return reader->describe(task, file);
 

@@ -26,7 +26,7 @@ static const cli_choice tunes[] = {
 
 static const cli_option options[] = {
     {"quality", 'q', "N", "1-100 (default 75)", CLI_INT(&settings.jpeg.quality, 1, 100)},
-    {"subsampling", 's', "S", "chroma resolution (default 420)",
+    {"subsampling", 's', "MODE", "chroma resolution (default 420)",
      CLI_CHOICE(&settings.jpeg.subsampling, subsamplings)},
     {"optimize", 0, NULL, "Huffman tables made for each image: a few percent smaller",
      CLI_FLAG(&settings.jpeg.optimize)},
@@ -123,8 +123,8 @@ const cli_command cli_jpeg_command = {
     .usage = "INPUT... -o OUTPUT [OPTION]...",
     .description =
         "Encodes images as JPEG, by default with the bytes that libjpeg-turbo writes. An INPUT is "
-        "a file, a folder (its tree is mirrored under OUTPUT) or - for standard input. JPEG, PNG, "
-        "BMP, PGM/PPM/PAM, TGA, TIFF and WebP are recognised by content.\n"
+        "a file, a folder (its tree is mirrored under OUTPUT) or - for standard input. Formats are "
+        "recognised by content; `pixkiln info` lists them.\n"
         "Grey stays grey, transparency is laid over white, and pixels are turned upright. Exif and "
         "the ICC profile are kept.",
     .options = options,

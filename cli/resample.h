@@ -26,7 +26,7 @@ extern const cli_choice cli_warp_filters[], cli_borders[], cli_alpha_modes[];
      CLI_COLOR(&cli_resampling.fill)},                                                             \
     {"alpha", 0, "MODE", "opacity that weights the colours, or a channel like them (default "      \
      "straight)", CLI_CHOICE(&cli_resampling.alpha, cli_alpha_modes)},                             \
-    {"quality", 'q', "N", "of a JPEG output, 1-100", CLI_INT(&cli_resampling.quality, 1, 100)}
+    {"quality", 'q', "N", "of a JPEG output, 1-100 (default 75)", CLI_INT(&cli_resampling.quality, 1, 100)}
 // clang-format on
 
 /* Fills an option struct of the library, but for its geometry. */

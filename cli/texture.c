@@ -30,17 +30,20 @@ static const cli_choice containers[] = {
 static const cli_choice filters[] = {
     {"box", PXK_FILTER_BOX},         {"kaiser", PXK_FILTER_KAISER},
     {"lanczos", PXK_FILTER_LANCZOS}, {"bilinear", PXK_FILTER_BILINEAR},
-    {"bicubic", PXK_FILTER_BICUBIC}, {0}};
+    {"linear", PXK_FILTER_BILINEAR}, {"bicubic", PXK_FILTER_BICUBIC},
+    {"cubic", PXK_FILTER_BICUBIC},   {0}};
 static const cli_choice borders[] = {
     {"clamp", PXK_BORDER_CLAMP}, {"wrap", PXK_BORDER_WRAP}, {"mirror", PXK_BORDER_MIRROR}, {0}};
 
 static const cli_option options[] = {
     {"format", 'f', "FORMAT", "the blocks (default bc7; bc5 for normal, bc6h for hdr)",
      CLI_CHOICE(&settings.texture.format, formats)},
-    {"effort", 0, "E", "speed against quality", CLI_CHOICE(&settings.texture.effort, efforts)},
-    {"role", 0, "R", "what the pixels mean (default color; hdr for floats; data for BC4 and BC5)",
+    {"effort", 0, "EFFORT", "from the quickest to the closest",
+     CLI_CHOICE(&settings.texture.effort, efforts)},
+    {"role", 0, "ROLE",
+     "what the pixels mean (default color; hdr for floats; data for BC4 and BC5)",
      CLI_CHOICE(&settings.texture.role, roles)},
-    {"container", 0, "C", "where OUTPUT's name does not say (default dds)",
+    {"container", 0, "KIND", "for a folder, or a name that does not say (default dds)",
      CLI_CHOICE(&settings.texture.container, containers)},
     {"no-mips", 0, NULL, "only level 0", CLI_FLAG(&settings.no_mips)},
     {"levels", 0, "N", "at most N levels (default: down to 1×1)",

@@ -44,8 +44,8 @@ void cli_print_overview(const cli_command *const *commands) {
     puts("\nExamples:");
     for (const cli_command *const *command = commands; *command; command++)
         printf("  %s\n", (*command)->examples->command);
-    puts("\n`pixkiln COMMAND --help` explains a command. `pixkiln --version` prints the version,\n"
-         "--man the manual page and --completion a script for bash.");
+    puts("\n`pixkiln COMMAND --help` explains a command. `pixkiln --version` prints the\n"
+         "version, --man the manual page and --completion a script for bash.");
 }
 
 void cli_print_help(const cli_command *command) {

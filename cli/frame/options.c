@@ -104,12 +104,19 @@ static int refuse_option(const char *argument) {
                   : cli_usage_error("unknown option %s", argument);
 }
 
+/* Options that are also taken in the spelling from across the Atlantic. */
+static const char *const respellings[][2] = {{"grey", "gray"}, {"optimize", "optimise"}};
+
 static int parse_options(int argc, char **argv) {
-    struct option names[CLI_MAX_OPTIONS + 1] = {0};
+    struct option names[CLI_MAX_OPTIONS + CLI_COUNT(respellings) + 1] = {0};
+    struct option *alias = names + parsed.count;
     char letters[2 * CLI_MAX_OPTIONS + 1] = "", *letter = letters;
     for (size_t i = 0; i < parsed.count; i++) {
         const cli_option *option = parsed.options[i];
         names[i] = (struct option){option->name, option->value != NULL, NULL, option_code(i)};
+        for (size_t k = 0; k < CLI_COUNT(respellings); k++)
+            if (strcmp(option->name, respellings[k][0]) == 0)
+                *alias++ = (struct option){respellings[k][1], names[i].has_arg, NULL, names[i].val};
         if (option->letter)
             letter += sprintf(letter, option->value ? "%c:" : "%c", option->letter);
     }

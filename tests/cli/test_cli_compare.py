@@ -23,10 +23,10 @@ def test_figures(pixkiln, photo, names):
     report = pixkiln.json("compare", "a.png", "b.png")
     a, b = np.atleast_3d(a, b)
     difference = np.abs(a.astype(int) - b)
-    assert list(report["channels"]) == names
+    assert list(report["per_channel"]) == names
     for k, name in enumerate(names):
-        assert report["channels"][name]["psnr"] == pytest.approx(psnr(a[..., k], b[..., k]))
-        assert report["channels"][name]["max_difference"] == difference[..., k].max()
+        assert report["per_channel"][name]["psnr"] == pytest.approx(psnr(a[..., k], b[..., k]))
+        assert report["per_channel"][name]["max_difference"] == difference[..., k].max()
     assert report["psnr"] == pytest.approx(psnr(a, b))
     assert report["max_difference"] == difference.max()
     assert report["differing_pixels"] == difference.any(axis=2).sum()
@@ -48,7 +48,7 @@ def test_the_same_picture_in_other_channels_and_depth(pixkiln, photo):
     report = pixkiln.json("compare", "a.png", "b.png")
     assert report["identical"]
     assert report["psnr"] is None
-    assert "alpha" not in report["channels"]
+    assert "alpha" not in report["per_channel"]
 
 
 @pytest.mark.parametrize("extension", ["png", "pnm", "bmp", "PNG"])

@@ -126,7 +126,9 @@ def test_a_full_disk_leaves_the_old_file_and_no_part_of_the_new(pixkiln, make):
         resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
 
     for name in ("old.jpg", "new.jpg"):
-        assert f"cannot write {name}" in pixkiln.error("jpeg", "a.png", "-o", name, preexec_fn=limit)
+        assert f"cannot write {name}" in pixkiln.error(
+            "jpeg", "a.png", "-o", name, preexec_fn=limit
+        )
     assert contents() == before
     assert "No space left" in pixkiln.error("jpeg", "a.png", "-o", "/dev/full")
     with open("/dev/full", "wb") as full:
@@ -234,6 +236,6 @@ def test_every_command_has_help_examples_a_manual_section_and_completion(pixkiln
         assert all(flag in options for flag in ("--device", "--threads", "--json", "--quiet"))
         assert f"pixkiln {command}" in examples
         assert f".SS {command}" in manual
-    script = f'{completion}\nCOMP_WORDS=(pixkiln jpeg -s 44) COMP_CWORD=3; _pixkiln pixkiln 44 -s'
+    script = f"{completion}\nCOMP_WORDS=(pixkiln jpeg -s 44) COMP_CWORD=3; _pixkiln pixkiln 44 -s"
     words = subprocess.check_output(["bash", "-c", script + '; echo "${COMPREPLY[@]}"'])
     assert words == b"440 444\n"

@@ -107,7 +107,7 @@ def test_keep_rebuilds_from_the_largest(pixkiln):
     wanted = pywt.waverec([band * (abs(band) >= least) for band in bands], "haar")
     np.testing.assert_allclose(np.loadtxt("out.txt"), wanted, atol=1e-12)
     assert run["files"][0]["kept"] == 51
-    assert run["files"][0]["rms_error"] == pytest.approx(np.std(wanted - signal), rel=1e-4)
+    assert run["files"][0]["mse"] == pytest.approx(np.var(wanted - signal), rel=2e-4)
     strips = np.asarray(Image.open("kept.png")).reshape(11, -1)
     assert strips[0].all()
     assert not strips[-1].any()

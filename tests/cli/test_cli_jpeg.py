@@ -37,6 +37,7 @@ def source(photo):
         ("--quality=100 -s 444", {"quality": 100, "subsampling": "4:4:4"}),
         ("-q90 --subsampling 4:2:2", {"quality": 90, "subsampling": "4:2:2"}),
         ("--optimize", {"optimize": True}),
+        ("--optimise", {"optimize": True}),
         ("--restart 3", {"restart_marker_blocks": 3}),
         ("--dpi 300 --comment héllo", {"dpi": (300, 300), "comment": "héllo".encode()}),
         ("--device cpu --threads 3", {}),

@@ -71,7 +71,10 @@ SAVED_BY_PILLOW = [
     *[("tga", mode, {}) for mode in ("L", "LA", "P", "RGB", "RGBA")],
     *[("tga", mode, {"rle": True, "orientation": 1}) for mode in ("L", "P", "RGBA")],
     *[("tiff", mode, {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA")],
-    *[("tiff", "RGB", {"compression": c}) for c in ("tiff_lzw", "tiff_deflate", "packbits", "jpeg")],
+    *[
+        ("tiff", "RGB", {"compression": c})
+        for c in ("tiff_lzw", "tiff_deflate", "packbits", "jpeg")
+    ],
     ("tiff", "1", {"compression": "group4"}),
     ("tiff", "RGB", {"big_tiff": True}),
     *[("webp", mode, {"lossless": x}) for mode in ("RGB", "RGBA") for x in (False, True)],
