@@ -102,13 +102,11 @@ typedef struct window {
     bool in_plane;
 } window;
 
-/* Sixteen rows at once are more than the hardware prefetches well. The address may lie past the
- * plane, where a prefetch is harmless. */
+/* Sixteen rows at once are more than the hardware prefetches well. */
 PXI_INLINE void prefetch_next(window rows, ptrdiff_t y) {
-    enum { ROW_BYTES = STRIP_PIXELS * sizeof(float), CACHE_LINE = 64, INTO_L2 = 2 };
-    uintptr_t next = (uintptr_t)(rows.data + y * rows.pitch) + ROW_BYTES;
-    for (uintptr_t i = 0; rows.in_plane && i < ROW_BYTES; i += CACHE_LINE)
-        __builtin_prefetch((void *)(next + i), 0, INTO_L2); // NOLINT(performance-no-int-to-ptr)
+    const size_t row_bytes = STRIP_PIXELS * sizeof(float);
+    if (rows.in_plane)
+        pxi_prefetch(rows.data + y * rows.pitch, row_bytes, row_bytes);
 }
 
 static void transform_channel(window from, window to, const dct_recipe *recipe,

@@ -149,8 +149,11 @@ static __device__ __forceinline__ void load_strip(const pxi_plane plane, place o
             values[i][y] = *(const T *)(at.top + PXI_MIN(y, at.rows - 1) * plane.pitch);
     }
     PXI_UNROLL
-    for (int i = 0; i < 64; i++)
-        samples->at(i % 8, lane_index() + WARP * (i / 8)) = (float)values[i / 8][i % 8];
+    for (int i = 0; i < 8; i++) {
+        PXI_UNROLL
+        for (int y = 0; y < 8; y++)
+            samples->at(y, lane_index() + WARP * i) = (float)values[i][y];
+    }
 }
 
 template <typename T>

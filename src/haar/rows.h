@@ -9,6 +9,7 @@
 enum {
     WIDEST = 1 << HAAR_CPU_LOG_AREA_1D,
     FIRST_APPROXIMATION = 1 << (HAAR_CPU_LOG_AREA_2D - 2),
+    STRETCH = 64,
     LOG_TASK_AREA = 16
 };
 
@@ -215,6 +216,19 @@ PXI_INLINE void transform_signals_of(int width, const rows *fine, const rows *ba
     }
 }
 
+/* One tile of a long signal. The hardware's prefetcher loses track of the many bands, so each
+ * stretch asks for its counterpart in the next tile. */
+PXI_INLINE void transform_long_signal(const rows *fine, const rows *bands, bool inverse) {
+    haar_value *samples = row_at(fine, 0), *details = row_at(&bands[1], 0);
+    for (ptrdiff_t x = 0; x < bands[1].width; x += STRETCH / 2) {
+        haar_value *row[4] = {row_at(&bands[0], 0) + x, details + x, details, details};
+        pxi_prefetch(details + x, bands[1].width * sizeof *details, STRETCH / 2 * sizeof *details);
+        if (fine->width == WIDEST)
+            pxi_prefetch(samples + 2 * x, WIDEST * sizeof *samples, STRETCH * sizeof *samples);
+        transform_row(samples + 2 * x, samples, STRETCH, row, 1, inverse);
+    }
+}
+
 /* Signals that need no conversion and no threshold. With many short ones, entering a loop costs
  * more than its arithmetic, so the usual short widths are constants. */
 PXI_INLINE void transform_signals(const rows *fine, const rows *bands, bool inverse) {
@@ -226,6 +240,8 @@ PXI_INLINE void transform_signals(const rows *fine, const rows *bands, bool inve
         transform_signals_of(8, fine, bands, inverse);
     else if (fine->width == 16)
         transform_signals_of(16, fine, bands, inverse);
+    else if (fine->height == 1 && fine->width % STRETCH == 0)
+        transform_long_signal(fine, bands, inverse);
     else
         transform_signals_of(fine->width, fine, bands, inverse);
 }

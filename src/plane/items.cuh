@@ -17,7 +17,8 @@ constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 
 /* One image's planes travel with the kernel's arguments, which saves a launch. */
 template <typename Item> struct item_list {
-    Item few[3];
+    static constexpr int FEW = 3;
+    Item few[FEW];
     const Item *many;
     int64_t tiles;
     int count;
@@ -27,7 +28,7 @@ template <typename Item>
 static pxk_status send_items(pxi_call *call, const Item *items, int count, int64_t tiles,
                              item_list<Item> *list) {
     *list = {{}, nullptr, tiles, count};
-    if (count <= (int)PXI_COUNT(list->few)) {
+    if (count <= item_list<Item>::FEW) {
         for (int i = 0; i < count; i++)
             list->few[i] = items[i];
         return PXK_OK;

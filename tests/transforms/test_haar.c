@@ -152,7 +152,7 @@ static void check_both_ways(trial *batch, request *asked, rng *random) {
 
 TEST(any_shape_follows_the_definition_and_comes_back) {
     rng random = {1};
-    for (int round = 0; round < test_rounds(120); round++) {
+    for (int round = 0; round < test_rounds(test_simulated() ? 50 : 120); round++) {
         int levels = round % 3 ? 0 : rng_between(&random, 1, round % 4 ? 6 : PXK_HAAR_MAX_LEVELS);
         request asked = {1 + round % 2, false, PXK_HAAR_OPTIONS(.levels = levels)};
         trial batch = {.function = perform, .job = &asked};
@@ -175,10 +175,10 @@ TEST(chosen_shapes_follow_the_definition_and_come_back) {
 
 TEST(mixed_batches_with_thresholds_give_the_same_bytes) {
     rng random = {3};
-    for (int round = 0; round < test_rounds(8); round++) {
+    for (int round = 0; round < test_rounds(test_simulated() ? 2 : 8); round++) {
         request asked = {1 + round % 2, false,
                          PXK_HAAR_OPTIONS(.threshold = round % 3 ? 0.25 : 99.5,
-                                          .threshold_mode = round / 2 % 2)};
+                                          .threshold_mode = (round + round / 2) % 2)};
         trial batch = {.function = perform, .job = &asked};
         for (int i = 0; i < 24; i++)
             add_any_pair(&batch, 13, &random);

@@ -25,8 +25,8 @@ static void *address_of(const pxk_image *image, int64_t x, int64_t y, int c) {
 
 double sample_at(const pxk_image *image, int64_t x, int64_t y, int c) {
     const void *sample = address_of(image, x, y, c);
-#define READ(name, stored)   \
-    if (image->type == name) \
+#define READ(name, stored)     \
+    if (image->type == (name)) \
         return *(const stored *)sample;
     FOR_EACH_TYPE(READ)
     return *(const double *)sample;
@@ -34,8 +34,8 @@ double sample_at(const pxk_image *image, int64_t x, int64_t y, int c) {
 
 void set_sample(const pxk_image *image, int64_t x, int64_t y, int c, double value) {
     void *sample = address_of(image, x, y, c);
-#define WRITE(name, stored)  \
-    if (image->type == name) \
+#define WRITE(name, stored)    \
+    if (image->type == (name)) \
         *(stored *)sample = (stored)value;
     FOR_EACH_TYPE(WRITE)
     WRITE(PXK_TYPE_F64, double)
