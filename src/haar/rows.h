@@ -9,7 +9,7 @@
 enum {
     WIDEST = 1 << HAAR_CPU_LOG_AREA_1D,
     FIRST_APPROXIMATION = 1 << (HAAR_CPU_LOG_AREA_2D - 2),
-    STRETCH = 64,
+    STRETCH = 32,
     LOG_TASK_AREA = 16
 };
 
@@ -208,42 +208,49 @@ PXI_INLINE void transform_rows(const rows *fine, const rows *bands, workspace *s
     }
 }
 
-PXI_INLINE void transform_signals_of(int width, const rows *fine, const rows *bands, bool inverse) {
-    for (int y = 0; y < fine->height; y++) {
-        haar_value *samples = row_at(fine, y), *details = row_at(&bands[1], y);
-        haar_value *row[4] = {row_at(&bands[0], y), details, details, details};
-        transform_row(samples, samples, width, row, 1, inverse);
-    }
+/* Signals that need no conversion and no threshold. The hardware's prefetcher loses track of their
+ * many bands, so each part of a tile asks for its counterpart in the next. */
+typedef struct signals {
+    const rows *fine, *coarse, *details;
+    bool first_level; /* whether `fine` is in the plane */
+} signals;
+
+PXI_INLINE void transform_stretch(signals of, ptrdiff_t x, int y, int width, bool inverse) {
+    const ptrdiff_t size = sizeof(haar_value), height = of.fine->height;
+    haar_value *samples = row_at(of.fine, y) + x, *details = row_at(of.details, y) + x / 2;
+    haar_value *row[4] = {row_at(of.coarse, y) + x / 2, details, details, details};
+    if (width >= 16)
+        pxi_prefetch(details,
+                     height > 1 ? height * of.details->window.pitch : of.details->width * size,
+                     (size_t)(width / 2 * size));
+    if (of.first_level)
+        pxi_prefetch(samples, height > 1 ? height * of.fine->window.pitch : of.fine->width * size,
+                     (size_t)(width * size));
+    transform_row(samples, samples, width, row, 1, inverse);
 }
 
-/* One tile of a long signal. The hardware's prefetcher loses track of the many bands, so each
- * stretch asks for its counterpart in the next tile. */
-PXI_INLINE void transform_long_signal(const rows *fine, const rows *bands, bool inverse) {
-    haar_value *samples = row_at(fine, 0), *details = row_at(&bands[1], 0);
-    for (ptrdiff_t x = 0; x < bands[1].width; x += STRETCH / 2) {
-        haar_value *row[4] = {row_at(&bands[0], 0) + x, details + x, details, details};
-        pxi_prefetch(details + x, bands[1].width * sizeof *details, STRETCH / 2 * sizeof *details);
-        if (fine->width == WIDEST)
-            pxi_prefetch(samples + 2 * x, WIDEST * sizeof *samples, STRETCH * sizeof *samples);
-        transform_row(samples + 2 * x, samples, STRETCH, row, 1, inverse);
-    }
+PXI_INLINE void transform_signals_of(int width, signals of, bool inverse) {
+    for (int y = 0; y < of.fine->height; y++)
+        transform_stretch(of, 0, y, width, inverse);
 }
 
-/* Signals that need no conversion and no threshold. With many short ones, entering a loop costs
- * more than its arithmetic, so the usual short widths are constants. */
-PXI_INLINE void transform_signals(const rows *fine, const rows *bands, bool inverse) {
-    if (fine->width == 2)
-        transform_signals_of(2, fine, bands, inverse);
-    else if (fine->width == 4)
-        transform_signals_of(4, fine, bands, inverse);
-    else if (fine->width == 8)
-        transform_signals_of(8, fine, bands, inverse);
-    else if (fine->width == 16)
-        transform_signals_of(16, fine, bands, inverse);
-    else if (fine->height == 1 && fine->width % STRETCH == 0)
-        transform_long_signal(fine, bands, inverse);
+/* Entering a loop costs more than a short row's arithmetic, so the usual widths are constants. */
+PXI_INLINE void transform_signals(signals of, bool inverse) {
+    int width = of.fine->width;
+    if (width == 2)
+        transform_signals_of(2, of, inverse);
+    else if (width == 4)
+        transform_signals_of(4, of, inverse);
+    else if (width == 8)
+        transform_signals_of(8, of, inverse);
+    else if (width == 16)
+        transform_signals_of(16, of, inverse);
+    else if (width % STRETCH)
+        transform_signals_of(width, of, inverse);
     else
-        transform_signals_of(fine->width, fine, bands, inverse);
+        for (int y = 0; y < of.fine->height; y++)
+            for (int x = 0; x < width; x += STRETCH)
+                transform_stretch(of, x, y, STRETCH, inverse);
 }
 
 PXI_INLINE void transform_level(const haar_tile *tile, int level, workspace *space, bool inverse) {
@@ -255,7 +262,7 @@ PXI_INLINE void transform_level(const haar_tile *tile, int level, workspace *spa
         bands[i] = rows_at(tile, level, details[i - 1]);
     if (tile->dimensions == 1 && tile->channels == 1 && fine.type == HAAR_TYPE &&
         space->shrinkage.limit == 0)
-        transform_signals(&fine, bands, inverse);
+        transform_signals((signals){&fine, &bands[0], &bands[1], level == 1}, inverse);
     else
         transform_rows(&fine, bands, space, tile->dimensions, inverse);
 }

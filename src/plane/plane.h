@@ -42,12 +42,12 @@ PXI_INLINE const void *pxi_find_item(const void *items, size_t item_size, int co
 }
 
 /* Starts `bytes` on their way to the CPU's second-level cache. They may lie past the plane. */
-static inline __attribute__((always_inline)) void pxi_prefetch(const void *base, size_t offset,
+static inline __attribute__((always_inline)) void pxi_prefetch(const void *base, ptrdiff_t offset,
                                                                size_t bytes) {
     enum { CACHE_LINE = 64, INTO_L2 = 2 };
-    for (size_t i = offset; i < offset + bytes; i += CACHE_LINE)
+    for (size_t i = 0; i < bytes; i += CACHE_LINE)
         // NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may be formed past its array
-        __builtin_prefetch((const void *)((uintptr_t)base + i), 0, INTO_L2);
+        __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset + i), 0, INTO_L2);
 }
 
 PXI_BEGIN_C

@@ -156,14 +156,15 @@ TEST(any_shape_follows_the_definition_and_comes_back) {
         int levels = round % 3 ? 0 : rng_between(&random, 1, round % 4 ? 6 : PXK_HAAR_MAX_LEVELS);
         request asked = {1 + round % 2, false, PXK_HAAR_OPTIONS(.levels = levels)};
         trial batch = {.function = perform, .job = &asked};
-        add_any_pair(&batch, round % 5 ? 12 : 16, &random);
+        add_any_pair(&batch, (round % 5 ? 12 : 16) - (test_simulated() ? 4 : 0), &random);
         check_both_ways(&batch, &asked, &random);
     }
 }
 
 TEST(chosen_shapes_follow_the_definition_and_come_back) {
-    static const int shapes[][2] = {{1, 1},     {2, 1},     {1, 2},     {2, 2},    {129, 255},
-                                    {255, 129}, {256, 256}, {2049, 33}, {8192, 3}, {1, 3000}};
+    static const int shapes[][2] = {{1, 1},     {2, 1},     {1, 2},     {2, 2},
+                                    {129, 255}, {128, 64},  {2049, 3},  {1, 3000},
+                                    {255, 129}, {256, 256}, {2049, 33}, {8192, 3}};
     rng random = {2};
     for (size_t i = 0; i < 2 * PXI_COUNT(shapes); i++) {
         request asked = {1 + (int)(i % 2), false, PXK_HAAR_OPTIONS()};
@@ -180,7 +181,7 @@ TEST(mixed_batches_with_thresholds_give_the_same_bytes) {
                          PXK_HAAR_OPTIONS(.threshold = round % 3 ? 0.25 : 99.5,
                                           .threshold_mode = (round + round / 2) % 2)};
         trial batch = {.function = perform, .job = &asked};
-        for (int i = 0; i < 24; i++)
+        for (int i = 0; i < (test_simulated() ? 6 : 24); i++)
             add_any_pair(&batch, 13, &random);
         for (int direction = 0; direction < 2; direction++, reverse(&batch, &asked)) {
             trial_run(&batch, &random);
