@@ -1,10 +1,13 @@
 #include "core/pool.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/context.h"
@@ -13,20 +16,18 @@
  * than a sleeping thread wakes. */
 enum { SPINS = 2000 };
 
+/* No lock is taken: sixteen threads that queue for one start a round later than it could end. */
 struct pxi_pool {
-    pthread_mutex_t lock;
-    pthread_cond_t posted, finished;
     pid_t process;
     int started;
-    bool stopping;
-
-    /* The open round. Workers join under the lock while seats remain. */
-    atomic_uint round;
-    int seats, joined;
-    atomic_int busy;
     pxi_task task;
     void *job;
     size_t count;
+
+    /* A worker that sees a new round counts itself busy, and then takes a seat if one remains. */
+    _Alignas(64) atomic_int round;
+    atomic_bool stopping;
+    _Alignas(64) atomic_int seats, busy, workers_asleep, caller_asleep;
     _Alignas(64) atomic_size_t next;
 
     pthread_t threads[];
@@ -52,29 +53,37 @@ static void drain(pxi_pool *pool, int worker) {
         pool->task(pool->job, i, worker);
 }
 
+static void await_change(atomic_int *word, int from, atomic_int *asleep) {
+    for (int i = 0; i < SPINS && atomic_load(word) == from; i++)
+        relax();
+    while (atomic_load(word) == from) {
+        atomic_fetch_add(asleep, 1);
+        syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, from, NULL, NULL, 0);
+        atomic_fetch_sub(asleep, 1);
+    }
+}
+
+static void announce(atomic_int *word, atomic_int *asleep, int count) {
+    if (atomic_load(asleep))
+        syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, count, NULL, NULL, 0);
+}
+
 static void *work(void *argument) {
     pxi_pool *pool = argument;
-    for (unsigned seen = 0;;) {
-        for (int i = 0; i < SPINS && atomic_load(&pool->round) == seen; i++)
-            relax();
-        pthread_mutex_lock(&pool->lock);
-        while (!pool->stopping && atomic_load(&pool->round) == seen)
-            pthread_cond_wait(&pool->posted, &pool->lock);
+    for (int seen = 0;;) {
+        await_change(&pool->round, seen, &pool->workers_asleep);
         seen = atomic_load(&pool->round);
-        bool stopping = pool->stopping;
-        int worker = pool->joined < pool->seats ? ++pool->joined : 0;
-        atomic_fetch_add(&pool->busy, worker != 0);
-        pthread_mutex_unlock(&pool->lock);
-        if (stopping)
+        if (atomic_load(&pool->stopping))
             return NULL;
-        if (!worker)
-            continue;
-        drain(pool, worker);
-        if (atomic_fetch_sub(&pool->busy, 1) == 1) {
-            pthread_mutex_lock(&pool->lock);
-            pthread_cond_signal(&pool->finished);
-            pthread_mutex_unlock(&pool->lock);
-        }
+        atomic_fetch_add(&pool->busy, 1);
+        int seat = atomic_fetch_sub(&pool->seats, 1);
+        /* Waking is slow, so each thread wakes two more. */
+        if (seat > 1)
+            announce(&pool->round, &pool->workers_asleep, 2);
+        if (seat > 0)
+            drain(pool, seat);
+        if (atomic_fetch_sub(&pool->busy, 1) == 1)
+            announce(&pool->busy, &pool->caller_asleep, 1);
     }
 }
 
@@ -82,10 +91,7 @@ static pxi_pool *create_pool(int threads) {
     size_t size = sizeof(pxi_pool) + (size_t)threads * sizeof(pthread_t);
     pxi_pool *pool = aligned_alloc(64, PXI_ROUND_UP(size, 64));
     if (pool)
-        *pool = (pxi_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
-                           .posted = PTHREAD_COND_INITIALIZER,
-                           .finished = PTHREAD_COND_INITIALIZER,
-                           .process = getpid()};
+        *pool = (pxi_pool){.process = getpid()};
     return pool;
 }
 
@@ -120,35 +126,27 @@ void pxi_parallel_for(pxk_context *context, size_t count, pxi_task task, void *j
             task(job, i, 0);
         return;
     }
-    pthread_mutex_lock(&pool->lock);
     pool->task = task;
     pool->job = job;
     pool->count = count;
-    pool->seats = workers;
-    pool->joined = 0;
     atomic_store(&pool->next, 0);
+    atomic_store(&pool->seats, workers);
     atomic_fetch_add(&pool->round, 1);
-    pthread_mutex_unlock(&pool->lock);
-    pthread_cond_broadcast(&pool->posted);
+    announce(&pool->round, &pool->workers_asleep, PXI_MIN(workers, 2));
 
     drain(pool, 0);
 
-    for (int i = 0; i < SPINS && atomic_load(&pool->busy); i++)
-        relax();
-    pthread_mutex_lock(&pool->lock);
-    pool->seats = 0;
-    while (atomic_load(&pool->busy))
-        pthread_cond_wait(&pool->finished, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
+    atomic_store(&pool->seats, 0);
+    for (int busy; (busy = atomic_load(&pool->busy)) != 0;)
+        await_change(&pool->busy, busy, &pool->caller_asleep);
 }
 
 void pxi_pool_destroy(pxi_pool *pool) {
     /* A forked child has the pool's memory and none of its threads. */
     if (pool && pool->process == getpid()) {
-        pthread_mutex_lock(&pool->lock);
-        pool->stopping = true;
-        pthread_mutex_unlock(&pool->lock);
-        pthread_cond_broadcast(&pool->posted);
+        atomic_store(&pool->stopping, true);
+        atomic_fetch_add(&pool->round, 1);
+        announce(&pool->round, &pool->workers_asleep, INT_MAX);
         for (int i = 0; i < pool->started; i++)
             pthread_join(pool->threads[i], NULL);
     }
