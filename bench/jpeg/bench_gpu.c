@@ -90,7 +90,8 @@ static void open_peer(trial *t, peer *own) {
     MUST(nvjpegEncoderParamsSetQuality(own->parameters, options->quality, own->stream));
     MUST(nvjpegEncoderParamsSetSamplingFactors(
         own->parameters, options->subsampling ? NVJPEG_CSS_444 : NVJPEG_CSS_420, own->stream));
-    MUST(nvjpegEncoderParamsSetOptimizedHuffman(own->parameters, options->optimize, own->stream));
+    MUST(nvjpegEncoderParamsSetOptimizedHuffman(
+        own->parameters, options->optimize || options->progressive, own->stream));
     if (options->progressive)
         MUST(nvjpegEncoderParamsSetEncoding(own->parameters,
                                             NVJPEG_ENCODING_PROGRESSIVE_DCT_HUFFMAN, own->stream));

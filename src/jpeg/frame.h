@@ -31,7 +31,19 @@ PXI_INLINE int pxi_jpeg_component(pxi_jpeg_sampling sampling, int block) {
 
 typedef struct pxi_jpeg_frame {
     int32_t width, height, mcus_across, mcus_down;
+    uint64_t row_factor; /* just above 2^40 / mcus_across */
 } pxi_jpeg_frame;
+
+typedef struct pxi_jpeg_point {
+    int x, y;
+} pxi_jpeg_point;
+
+/* An MCU's column and row, without the division that a GPU lacks. */
+PXI_INLINE pxi_jpeg_point pxi_jpeg_locate(pxi_jpeg_frame frame, uint32_t mcu) {
+    int y = (int)(mcu * frame.row_factor >> 40);
+    pxi_jpeg_point point = {(int)mcu - y * frame.mcus_across, y};
+    return point;
+}
 
 /* A luma block wholly outside the image is coded with no AC and with the DC of the block before it.
  * Returns the block whose DC `block` has, which is itself unless it is such a dummy. */
@@ -49,8 +61,7 @@ PXI_INLINE int pxi_jpeg_stand_in(pxi_jpeg_sampling sampling, pxi_jpeg_frame fram
 /* The pixel row under row `y` of a chroma sample that covers `v` rows. Below the image libjpeg
  * repeats the last row of chroma samples, and not the last row of pixels. */
 PXI_INLINE int pxi_jpeg_chroma_row(int height, int v, int y) {
-    int first = PXI_MIN(y, height - 1) & -v;
-    return PXI_MIN(first + (y & (v - 1)), height - 1);
+    return PXI_MIN(y, y & 1 ? height - 1 : (height - 1) & -v);
 }
 
 /* What libjpeg adds to the sum of a chroma sample's pixels before dividing. */

@@ -39,7 +39,7 @@ enum { PXI_JPEG_EOB = 0, PXI_JPEG_ZRL = 15, PXI_JPEG_DC = 176, PXI_JPEG_SYMBOLS 
 typedef struct pxi_jpeg_coding {
     /* For luma and chroma: the code, then zeros for the bits that follow it, then five bits that
      * hold the length of both. */
-    uint32_t codes[2][PXI_JPEG_SYMBOLS];
+    __attribute__((aligned(16))) uint32_t codes[2][PXI_JPEG_SYMBOLS];
     uint8_t markers[4][200], marker_sizes[4]; /* the DHT of each table */
 } pxi_jpeg_coding;
 
@@ -68,7 +68,7 @@ typedef struct pxi_jpeg_piece {
 typedef struct pxi_jpeg_place {
     uint64_t offset; /* from the start of the slice's first part */
     uint32_t size;
-    uint16_t phase, lead;
+    uint16_t phase, lead; /* those bits are the last of `lead` */
 } pxi_jpeg_place;
 
 typedef struct pxi_jpeg_job {
@@ -84,6 +84,7 @@ typedef struct pxi_jpeg_job {
     const pxi_jpeg_part *parts;
     const pxi_jpeg_segment *segments;
     const uint8_t (*scan_headers)[20]; /* DRI and SOS */
+    const float (*reciprocals)[64];    /* of `steps` */
     const struct pxi_jpeg_tuning *tuning;
 
     /* The stores: 64 values a block in zigzag order, MCU by MCU. They may be the same memory. */

@@ -86,12 +86,14 @@ PXI_INLINE uint32_t bits_at(const uint32_t *words, uint32_t position) {
     return (uint32_t)(((uint64_t)pair[0] << 32 | pair[1]) << position % 32 >> 32);
 }
 
-/* The last `count` bits before a piece. */
-PXI_INLINE uint32_t bits_before(const pxi_jpeg_piece *piece, uint32_t count) {
+/* The last seven bits before a piece, or those since a piece that ended on a byte. */
+PXI_INLINE uint32_t bits_before(const pxi_jpeg_job *job, uint32_t index) {
     uint32_t bits = 0;
-    for (uint32_t found = 0; found < count;) {
-        pxi_jpeg_piece earlier = *--piece;
-        uint32_t taken = PXI_MIN(earlier.bits, count - found);
+    for (uint32_t found = 0; found < 7 && index;) {
+        pxi_jpeg_piece earlier = job->pieces[--index];
+        uint32_t taken = PXI_MIN(earlier.bits, 7 - found);
+        if (earlier.end)
+            break;
         if (taken)
             bits |= bits_at((const uint32_t *)earlier.data, earlier.skip + earlier.bits - taken) >>
                     (32 - taken) << found;
@@ -107,21 +109,27 @@ PXI_INLINE uint32_t body_size(pxi_jpeg_piece piece, uint32_t phase) {
 
 PXI_INLINE bool has_marker(pxi_jpeg_piece piece) { return piece.end >= PXI_JPEG_RST; }
 
-/* Four bytes of the body, the first on top, and zeros past its end. */
+/* Gives the body's first word its lead, and pads its last and clears the rest of that. */
+PXI_INLINE uint32_t trim_word(pxi_jpeg_piece piece, pxi_jpeg_place place, uint32_t index,
+                              uint32_t word) {
+    int left = (int)(place.phase + piece.bits - 32 * index);
+    if (!index)
+        word = (uint32_t)((uint64_t)place.lead << 32 >> place.phase) | (word & ~0U >> place.phase);
+    if (left <= 0)
+        return 0;
+    if (left < 32)
+        word = (word | ~0U >> left) &
+               (uint32_t) ~(0xFFFFFFFFULL >> (left + (piece.end ? 7 : 0)) / 8 * 8);
+    return word;
+}
+
+/* Four bytes of the body, the first on top. */
 PXI_INLINE uint32_t body_word(pxi_jpeg_piece piece, pxi_jpeg_place place, uint32_t index) {
     const uint32_t *words = (const uint32_t *)piece.data;
-    uint32_t word = 0, left = place.phase + piece.bits - 32 * index;
-    if (index)
-        word = bits_at(words, piece.skip + 32 * index - place.phase);
-    else
-        word = (uint32_t)(((uint64_t)place.lead << 32 |
-                           (piece.bits ? bits_at(words, piece.skip) : 0)) >>
-                          place.phase);
-    if (left < 32) {
-        uint32_t kept = (left + (piece.end ? 7 : 0)) / 8 * 8;
-        word = (word | ~0U >> left) & (uint32_t) ~(0xFFFFFFFFULL >> kept);
-    }
-    return word;
+    uint32_t word = index        ? bits_at(words, piece.skip + 32 * index - place.phase)
+                    : piece.bits ? bits_at(words, piece.skip) >> place.phase
+                                 : 0;
+    return trim_word(piece, place, index, word);
 }
 
 /* The top bit of each byte that is 0xFF. */
@@ -145,7 +153,8 @@ PXI_INLINE uint64_t finish_part(const pxi_jpeg_job *job, const pxi_jpeg_part *pa
         uint32_t count = last->end ? 0 : (place.phase + last->bits) % 8;
         job->carry_out->size = size;
         job->carry_out->bit_count = count;
-        job->carry_out->bits = (uint32_t)((uint64_t)bits_before(last + 1, count) << (32 - count));
+        job->carry_out->bits =
+            (uint32_t)((uint64_t)(count ? bits_before(job, part->end_piece) : 0) << (32 - count));
     }
     return size;
 }

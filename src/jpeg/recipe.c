@@ -46,7 +46,7 @@ static int standard_scans(pxi_jpeg_sampling sampling, pxi_jpeg_scan *scans) {
 static void plain_tables(const pxk_jpeg_options *options, int quality, pxi_jpeg_tables *tables) {
     const uint8_t *given[2] = {options->luma_table, options->chroma_table};
     tables->count = given[0] && !given[1] ? 1 : 2;
-    for (int i = 0; i < tables->count; i++)
+    for (int i = 0; i < 2; i++)
         if (given[i])
             memcpy(tables->steps[i], given[i], 64);
         else
@@ -80,8 +80,9 @@ void pxi_jpeg_make_recipe(const pxk_jpeg_options *options, pxk_subsampling subsa
 
 pxi_jpeg_frame pxi_jpeg_make_frame(pxi_jpeg_sampling sampling, const pxk_image *image) {
     int width = (int)image->width, height = (int)image->height;
-    return (pxi_jpeg_frame){width, height, PXI_CEIL_DIV(width, 8 * sampling.h),
-                            PXI_CEIL_DIV(height, 8 * sampling.v)};
+    int across = PXI_CEIL_DIV(width, 8 * sampling.h);
+    return (pxi_jpeg_frame){width, height, across, PXI_CEIL_DIV(height, 8 * sampling.v),
+                            ((uint64_t)1 << 40) / across + 1};
 }
 
 /* The codes of each length, and the symbols that do not simply follow in rising order. */

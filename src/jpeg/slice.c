@@ -1,6 +1,7 @@
 /* One slice: its descriptors, its workspace, and its steps on the back end. */
 #include "core/cuda.h"
 #include "core/stage.h"
+#include "jpeg/dct_math.h"
 #include "jpeg/encoder.h"
 #include "jpeg/piece_math.h"
 
@@ -12,7 +13,8 @@ typedef struct totals {
 
 /* The descriptors begin with this; the parts, segments and frame headers follow. */
 typedef struct preamble {
-    _Alignas(16) uint32_t pool_used;
+    _Alignas(16) float reciprocals[2][64];
+    uint32_t pool_used;
     uint8_t scan_headers[PXI_JPEG_MAX_SCANS][20];
     union {
         pxi_jpeg_coding standard;
@@ -207,10 +209,13 @@ static void fill_preamble(const pxi_jpeg_recipe *recipe, preamble *start, pxi_jp
         job->scans[i] = recipe->scans[i];
         job->scan_header_sizes[i] = pxi_jpeg_scan_header(recipe, i, start->scan_headers[i]);
     }
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
+        const uint8_t *steps = recipe->tables.steps[PXI_MIN(i, recipe->tables.count - 1)];
         for (int k = 0; k < 64; k++)
-            job->steps[i][k] =
-                recipe->tables.steps[PXI_MIN(i, recipe->tables.count - 1)][natural[k]];
+            job->steps[i][k] = steps[natural[k]];
+        for (int k = 0; k < 64; k++)
+            start->reciprocals[i][k] = reciprocal_of(job->steps[i][k]);
+    }
 }
 
 /* Writes the descriptors at `host`, with pointers that hold once they are at `home`, and returns
@@ -224,6 +229,7 @@ static size_t describe(pxi_jpeg_encoder *encoder, const pxi_jpeg_slice *slice, c
     fill_preamble(&encoder->recipe, (preamble *)host, job);
     job->pool_used = &start->pool_used;
     job->scan_headers = (const uint8_t(*)[20])start->scan_headers;
+    job->reciprocals = (const float(*)[64])start->reciprocals;
     job->tuning = &start->tuning;
     job->codings = job->optimize ? job->codings : &start->standard;
     job->parts = (pxi_jpeg_part *)(start + 1);

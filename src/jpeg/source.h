@@ -44,7 +44,8 @@ pxi_jpeg_source pxi_jpeg_make_source(const pxk_image *image, int first_row);
 PXI_END_C
 
 PXI_INLINE const uint8_t *pxi_jpeg_row(const pxi_jpeg_source *source, int channel, int y) {
-    return source->data[channel] + (channel ? y >> source->shift_y : y) * source->pitch[channel];
+    return source->data[channel] +
+           (uint32_t)(channel ? y >> source->shift_y : y) * source->pitch[channel];
 }
 
 /* `type` is the source's, given apart so that callers can make it a constant. */

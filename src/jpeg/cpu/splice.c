@@ -73,7 +73,7 @@ static void visit(void *argument, size_t index, int worker) {
         pxi_jpeg_place *place = &job->places[i];
         if (!all->targets) {
             if (body_size(piece, place->phase))
-                place->lead = (uint16_t)bits_before(&job->pieces[i], place->phase);
+                place->lead = (uint16_t)bits_before(job, (uint32_t)i);
             place->size = stuffed_size(piece, *place);
         } else if (all->targets[piece.part] && place->size) {
             uint64_t start = job->places[job->parts[piece.part].first_piece].offset;

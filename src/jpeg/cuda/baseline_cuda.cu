@@ -14,15 +14,9 @@
  * theorem the bits that follow the codes total less than the words before the levels. */
 constexpr int FIRST_LEVEL = OWN_WORDS - 32;
 
-using aliased_short __attribute__((may_alias)) = int16_t;
-
-struct reciprocals {
-    float of[2][64];
-};
-
 struct block_tables {
-    __align__(16) reciprocals quantizer;
-    __align__(16) tile_tables tile;
+    __align__(16) float reciprocals[2][64];
+    tile_tables tile;
 };
 
 DEVICE void transform(const uint32_t *own, int32_t zigzag[64]) {
@@ -70,23 +64,50 @@ DEVICE uint32_t nonzero_mask(const uint32_t pairs[16]) {
     return __byte_perm(flags[1], flags[0], 0x5410) * 2 + __byte_perm(flags[1], flags[0], 0x7632);
 }
 
+/* The level under bit `bit` of the mask of 32 that begin at `levels`. */
+DEVICE int level_at(const uint32_t *levels, int bit) {
+    const char *level = (const char *)(levels + 15 * 32) + 2 - (bit * 66 & 0xF82);
+    int value; /* bit × 66 & 0xF82 is bit / 2 × 128 + bit % 2 × 2 */
+#ifdef __CUDA_ARCH__
+    asm volatile("ld.shared.s16 %0, [%1];"
+                 : "=r"(value)
+                 : "r"((uint32_t)__cvta_generic_to_shared(level))
+                 : "memory");
+#else
+    value = *reinterpret_cast<const int16_t *>(level);
+#endif
+    return value;
+}
+
+/* Codes the levels of one mask; `before` is the bit of the last one coded. The walk also stops at
+ * every sixteenth zero, where a size of 0 and a run of 15 make ZRL with no branch. Each level is
+ * fetched a step ahead. */
+DEVICE int code_levels(sink *to, const uint32_t *levels, uint32_t mask, int before) {
+    if (!mask)
+        return before;
+    int next_bit = max(top_bit(mask), before - 16), next_level = level_at(levels, next_bit);
+    do {
+        int bit = next_bit, level = next_level;
+        mask = low_bits(mask, bit);
+        next_bit = max(top_bit(mask), bit - 16);
+        next_level = level_at(levels, next_bit);
+        int size = top_bit(abs(level)) + 1;
+        put_symbol(to, size * 16 + before - bit - 1, value_bits(level, size));
+        before = bit;
+    } while (mask);
+    return before;
+}
+
 template <bool Counting>
 DEVICE sink code_block(uint32_t *own, uint32_t *table, int difference, const uint32_t masks[2]) {
     sink to = {Counting, 32, table, own, 0, 0};
     put_dc(&to, difference);
-    int next = 1;
-    PXI_UNROLL
-    for (int half = 0; half < 2; half++, next -= 32) {
-        const char *levels = (const char *)(own + (FIRST_LEVEL + 16 * half) * 32);
-        for (uint32_t mask = masks[half]; mask;) {
-            int k = __clz((int)mask);
-            mask &= 0x7FFFFFFFU >> k;
-            const char *level = levels + (k * 66 & 0xF82); /* k / 2 × 128 + k % 2 × 2 */
-            put_ac(&to, k - next, *reinterpret_cast<const aliased_short *>(level));
-            next = k + 1;
-        }
+    int before = code_levels(&to, own + FIRST_LEVEL * 32, masks[0], 31) + 32;
+    if (masks[1] && before >= 32 + 16) {
+        put_symbol(&to, PXI_JPEG_ZRL, 0);
+        before -= 16;
     }
-    if (!(masks[1] & 1))
+    if (code_levels(&to, own + (FIRST_LEVEL + 16) * 32, masks[1], before))
         put_symbol(&to, PXI_JPEG_EOB, 0);
     return to;
 }
@@ -115,7 +136,7 @@ DEVICE void make_pairs(const pxi_jpeg_job &job, const pxi_jpeg_part &part, uint3
 }
 
 /* The difference of a block's DC from its predictor. A dummy block loses its masks. */
-DEVICE int predict_dc(const pxi_jpeg_job &job, pxi_jpeg_frame frame, uint32_t mcu, int dc,
+DEVICE int predict_dc(const pxi_jpeg_job &job, const pxi_jpeg_frame &frame, uint32_t mcu, int dc,
                       int32_t *exchange, uint32_t masks[2]) {
     int block = warp_index(), luma_blocks = job.sampling.luma_blocks, last = dc;
     bool from_earlier_mcu = !block || block >= luma_blocks;
@@ -124,10 +145,15 @@ DEVICE int predict_dc(const pxi_jpeg_job &job, pxi_jpeg_frame frame, uint32_t mc
         __syncthreads();
     }
     if (luma_blocks > 1 && block < luma_blocks) {
-        int x = (int)(mcu % frame.mcus_across), y = (int)(mcu / frame.mcus_across);
+        pxi_jpeg_point at = pxi_jpeg_locate(frame, mcu);
         int before = block ? block - 1 : luma_blocks - 1;
-        last = exchange[32 * pxi_jpeg_stand_in(job.sampling, frame, x, y, before) + lane_index()];
-        if (pxi_jpeg_stand_in(job.sampling, frame, x, y, block) != block)
+        bool dummy = false;
+        if (at.x + 1 == frame.mcus_across || at.y + 1 == frame.mcus_down) {
+            before = pxi_jpeg_stand_in(job.sampling, frame, at.x, at.y, before);
+            dummy = pxi_jpeg_stand_in(job.sampling, frame, at.x, at.y, block) != block;
+        }
+        last = exchange[32 * before + lane_index()];
+        if (dummy)
             dc = last, masks[0] = masks[1] = 0;
     }
     if (!from_earlier_mcu)
@@ -137,17 +163,14 @@ DEVICE int predict_dc(const pxi_jpeg_job &job, pxi_jpeg_frame frame, uint32_t mc
 }
 
 static __global__ void __launch_bounds__(384, 2)
-    convert_mcus(const __grid_constant__ pxi_jpeg_job job,
-                 const __grid_constant__ reciprocals quantizer, pxi_jpeg_form from,
-                 pxi_jpeg_form to) {
+    convert_mcus(const __grid_constant__ pxi_jpeg_job job, pxi_jpeg_form from, pxi_jpeg_form to) {
     auto *tables = pxi_dynamic_shared<block_tables>();
     uint32_t *blocks = reinterpret_cast<uint32_t *>(tables + 1);
     uint32_t *joining = blocks + OWN_WORDS * blockDim.x;
     uint32_t *own = own_words(blocks, warp_index(), lane_index());
-    for (unsigned i = threadIdx.x; i < 128; i += blockDim.x)
-        tables->quantizer.of[i / 64][i % 64] = quantizer.of[i / 64][i % 64];
     pxi_await_previous_kernel();
     pxi_admit_next_kernel();
+    begin_copy(tables->reciprocals, job.reciprocals, sizeof tables->reciprocals);
 
     bool stores = to <= PXI_JPEG_LEVELS;
     tile at = {};
@@ -158,20 +181,19 @@ static __global__ void __launch_bounds__(384, 2)
         at.end = min(at.first + BASELINE_TILE, part->end_held);
     } else {
         at = tile_at(&job, blockIdx.x, BASELINE_TILE);
-        part += at.segment - job.segments;
+        part += (uint32_t)(at.segment - job.segments);
+        open_tile(job, at, to == PXI_JPEG_COUNTS, &tables->tile, joining);
     }
     int first = (int)at.first - 1, low = (int)part->first_held, high = (int)at.end - 1;
     uint32_t mcu = (uint32_t)min(max(first + lane_index(), low), high);
     bool live = lane_index() && first + lane_index() <= high;
     if (from == PXI_JPEG_PIXELS)
         load_mcus(*part, job.sampling, first, low, high, blocks);
-    if (!stores)
-        open_tile(job, at, to == PXI_JPEG_COUNTS, &tables->tile, joining);
-    __syncthreads();
+    finish_copies();
 
     bool chroma = warp_index() >= job.sampling.luma_blocks;
     uint32_t pairs[32];
-    make_pairs(job, *part, mcu, from, to, tables->quantizer.of[chroma], own, pairs);
+    make_pairs(job, *part, mcu, from, to, tables->reciprocals[chroma], own, pairs);
     if (stores) {
         int16_t *store = to == PXI_JPEG_RAW ? job.raw : job.levels;
         if (live)
@@ -200,13 +222,10 @@ static __global__ void __launch_bounds__(384, 2)
 
 pxk_status pxi_jpeg_cuda_convert(pxi_call *call, const pxi_jpeg_job *job, pxi_jpeg_form from,
                                  pxi_jpeg_form to) {
-    reciprocals quantizer;
-    for (int i = 0; i < 128; i++)
-        quantizer.of[i / 64][i % 64] = reciprocal_of(job->steps[i / 64][i % 64]);
     unsigned threads = 32U * job->sampling.blocks;
     unsigned bytes =
         sizeof(block_tables) + threads * (OWN_WORDS + JOINING_WORDS) * sizeof(uint32_t);
     return pxi_launch(call, convert_mcus,
                       {to <= PXI_JPEG_LEVELS ? job->held_tiles : job->tiles, threads, bytes, true},
-                      *job, quantizer, from, to);
+                      *job, from, to);
 }

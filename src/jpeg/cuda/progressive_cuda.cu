@@ -162,7 +162,7 @@ static __global__ void __launch_bounds__(PROGRESSIVE_TILE)
         return;
     }
     open_tile(job, at, false, &tables, joining);
-    __syncthreads();
+    finish_copies();
     const pxi_jpeg_part *part = &job.parts[at.segment->part];
     pxi_jpeg_scan scan = job.scans[at.segment->scan];
     uint32_t words[52], place = lane_index() * WARPS + warp_index(), unit = at.first + place;

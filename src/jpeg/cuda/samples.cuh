@@ -115,7 +115,7 @@ template <int Step, bool Aligned> struct interleaved_reader {
     run<2 * Step, Aligned> bytes;
 
     __device__ __forceinline__ void load(const pxi_jpeg_source &source, int x, int y) {
-        bytes.load(source.data[1] - (Step > 1) + y * source.pitch[1] + x * Step);
+        bytes.load(source.data[1] - (Step > 1) + x * Step + (uint32_t)y * source.pitch[1]);
     }
 
     __device__ __forceinline__ octet convert(const pxi_jpeg_source &source) const {
@@ -228,7 +228,7 @@ DEVICE void store_chroma(const column &at, int row, const uint32_t *chroma) {
             sum -= chroma[i * H + j];
         means[i] = sum >> (H / 2 + V / 2);
     }
-    uint32_t *cb = own_words(at.words, H * V, 0) + (2 * row + at.block_x * 2 / H) * 32;
+    uint32_t *cb = own_words(at.words, H * V, 0) + (2 * row + (at.block_x * 2 >> H / 2)) * 32;
     uint32_t *cr = own_words(cb, 1, 0);
     uint32_t low = __byte_perm(means[0], means[1], 0x6240);
     if constexpr (H == 4) {
@@ -260,7 +260,7 @@ DEVICE void store_chroma_rows(const column &at, int patch, const octet &top, con
 
 DEVICE void store_patch(const column &at, int patch, const octet &top, const octet &bottom) {
     uint32_t *luma =
-        own_words(at.words, patch / 4 * at.sampling.h + at.block_x, 0) + patch % 4 * 128;
+        own_words(at.words, (patch >> 2) * at.sampling.h + at.block_x, 0) + (patch & 3) * 128;
     bool below = at.y + 2 * patch >= at.height;
     PXI_UNROLL
     for (int i = 0; i < 2; i++) {
@@ -276,7 +276,8 @@ DEVICE void store_patch(const column &at, int patch, const octet &top, const oct
 }
 
 template <typename Reader>
-DEVICE void read_column(const pxi_jpeg_source &source, const column &at, int patch, int step) {
+DEVICE void read_column(const pxi_jpeg_source &in_memory, const column &at, int patch, int step) {
+    const pxi_jpeg_source source = in_memory;
     Reader top, bottom;
     top.load(source, at.x, at.pixel_row(patch, 0));
     bottom.load(source, at.x, at.pixel_row(patch, 1));
@@ -313,21 +314,21 @@ DEVICE void read_packed(const pxi_jpeg_source &source, const column &at, int pat
 DEVICE void load_mcus(const pxi_jpeg_part &part, pxi_jpeg_sampling sampling, int first, int low,
                       int high, uint32_t *shared) {
     int shift = sampling.h / 2, step = sampling.blocks >> shift;
-    int patch = warp_index() >> shift, lane = (int)(threadIdx.x >> shift) % 32;
+    int patch = warp_index() >> shift, lane = (int)((threadIdx.x >> shift) % 32);
     if (patch >= step)
         return;
-    const pxi_jpeg_source source = part.source;
-    uint32_t mcu = (uint32_t)min(max(first + lane, low), high), across = part.frame.mcus_across;
+    const pxi_jpeg_source &source = part.source;
+    pxi_jpeg_point mcu = pxi_jpeg_locate(part.frame, min(max(first + lane, low), high));
     int block_x = (int)threadIdx.x & (sampling.h - 1), width = part.frame.width;
     column at = {sampling,
-                 8 * ((int)(mcu % across << shift) + block_x),
-                 (int)(mcu / across) * 8 * sampling.v,
+                 8 * ((mcu.x << shift) + block_x),
+                 mcu.y * 8 * sampling.v,
                  part.frame.height,
                  shared + lane,
                  block_x};
     /* Unaligned runs read up to four bytes beyond themselves, which must be the row's own. */
-    bool fast = source.packing != PXI_JPEG_OTHER && !(source.ycbcr && !source.shift_x);
-    if (fast && source.aligned && at.x + 8 <= width)
+    bool fast = (source.packing != PXI_JPEG_OTHER) & (!source.ycbcr | (source.shift_x != 0));
+    if (fast & source.aligned & (at.x + 8 <= width))
         return read_packed<true>(source, at, patch, step);
     if (fast && !source.aligned && at.x && at.x + 16 <= width)
         return read_packed<false>(source, at, patch, step);

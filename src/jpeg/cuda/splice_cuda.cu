@@ -9,20 +9,26 @@ constexpr uint64_t OWN_SUM = 1ULL << 62, WHOLE_SUM = 1ULL << 63, SUM = OWN_SUM -
 /* Decoupled look-back (Merrill and Garland) by one warp: returns the sum of the earlier groups.
  * `whole` says that later groups need nothing from those. */
 DEVICE uint64_t look_back(volatile uint64_t *progress, uint64_t own, bool whole) {
+    constexpr int AT_ONCE = 4;
     int group = (int)blockIdx.x;
     if (!lane_index())
         progress[2 * group] = own | (whole ? WHOLE_SUM : OWN_SUM);
-    uint64_t before = 0;
-    for (int earlier = group - 1 - lane_index();; earlier -= 32) {
-        uint64_t seen = WHOLE_SUM;
-        while (earlier >= 0 && !(seen = progress[2 * earlier])) {
+    unsigned long long before = 0;
+    uint32_t wholes = 0;
+    for (int nearest = group - 1 - lane_index(); !wholes; nearest -= 32 * AT_ONCE) {
+        uint64_t seen[AT_ONCE];
+        PXI_UNROLL
+        for (int i = 0; i < AT_ONCE; i++)
+            seen[i] = nearest < 32 * i ? WHOLE_SUM : +progress[2 * (nearest - 32 * i)];
+        PXI_UNROLL
+        for (int i = 0; i < AT_ONCE && !wholes; i++) {
+            while (!seen[i])
+                seen[i] = progress[2 * (nearest - 32 * i)];
+            wholes = __ballot_sync(ALL_LANES, seen[i] >= WHOLE_SUM);
+            before += wholes & ((1U << lane_index()) - 1) ? 0 : seen[i] & SUM;
         }
-        uint32_t wholes = __ballot_sync(ALL_LANES, seen >= WHOLE_SUM);
-        bool needed = !(wholes & ((1U << lane_index()) - 1));
-        before += warp_sum<unsigned long long>(needed ? seen & SUM : 0);
-        if (wholes)
-            break;
     }
+    before = warp_sum(before);
     if (!lane_index() && !whole)
         progress[2 * group] = (before + own) | WHOLE_SUM;
     return before;
@@ -39,16 +45,51 @@ DEVICE uint32_t find_phase(pxi_jpeg_piece piece, uint64_t *progress) {
     return (through - piece.bits + (earlier_ends ? -at_earlier : before)) % 8;
 }
 
+/* A lane's share of a body: words that follow each other, and zeros past the body's end. An odd
+ * count puts the lanes' bytes in different banks of shared memory. */
+constexpr int SHARE = 7, ROUND_BYTES = 32 * 4 * SHARE;
+
+DEVICE void load_share(pxi_jpeg_piece piece, pxi_jpeg_place place, uint32_t done,
+                       uint32_t words[SHARE]) {
+    uint32_t first = done / 4 + SHARE * lane_index(), stored[SHARE + 1];
+    int start = piece.skip - place.phase, last = (int)((piece.skip + piece.bits) / 32);
+    PXI_UNROLL
+    for (int i = 0; i <= SHARE; i++)
+        stored[i] = static_cast<const uint32_t *>(
+            piece.data)[min(max((int)first + i + (start >> 5), 0), last)];
+    PXI_UNROLL
+    for (int i = 0; i < SHARE; i++)
+        words[i] = __funnelshift_l(stored[i + 1], stored[i], start);
+
+    /* Only the first word and the ragged one need trimming, which is dear. */
+    int ragged = (int)((place.phase + piece.bits) / 32 - first);
+    uint32_t word = 0;
+    PXI_UNROLL
+    for (int i = 0; i < SHARE; i++)
+        word = i == ragged ? words[i] : word;
+    word = trim_word(piece, place, first + ragged, word);
+    words[0] = trim_word(piece, place, first, words[0]);
+    PXI_UNROLL
+    for (int i = 1; i < SHARE; i++)
+        words[i] = i < ragged ? words[i] : i == ragged ? word : 0;
+}
+
+DEVICE uint32_t count_full_bytes(const uint32_t words[SHARE]) {
+    uint32_t flags = 0;
+    PXI_UNROLL
+    for (int i = 0; i < SHARE; i++)
+        flags |= full_bytes(words[i]) >> i;
+    return __popc(flags);
+}
+
 DEVICE uint32_t stuffed_size(pxi_jpeg_piece piece, pxi_jpeg_place place) {
     uint32_t size = body_size(piece, place.phase), full = 0;
     if (piece.end == PXI_JPEG_HEADER)
         return size;
-    for (uint32_t first = 0; 4 * first < size; first += 4 * 32) {
-        PXI_UNROLL
-        for (uint32_t i = 0; i < 4 * 32; i += 32) {
-            uint32_t index = first + i + lane_index();
-            full += __popc(full_bytes(4 * index < size ? body_word(piece, place, index) : 0));
-        }
+    for (uint32_t done = 0; done < size; done += ROUND_BYTES) {
+        uint32_t words[SHARE];
+        load_share(piece, place, done, words);
+        full += count_full_bytes(words);
     }
     return size + warp_sum(full) + (has_marker(piece) ? 2 : 0);
 }
@@ -62,14 +103,15 @@ static __global__ void __launch_bounds__(32 * PIECES_IN_GROUP, 2)
     const pxi_jpeg_piece *pieces = job.pieces + first, nothing = {};
     uint32_t lane = lane_index(), warp = warp_index();
     pxi_jpeg_piece piece = warp < count ? pieces[warp] : nothing;
+    uint16_t lead = 0;
     if (!warp)
-        places[lane] = {
-            0, 0, (uint16_t)find_phase(lane < count ? pieces[lane] : nothing, job.progress), 0};
+        places[lane].phase =
+            (uint16_t)find_phase(lane < count ? pieces[lane] : nothing, job.progress);
+    if (piece.bits || piece.end)
+        lead = (uint16_t)bits_before(&job, first + warp);
     __syncthreads();
 
-    pxi_jpeg_place place = places[warp];
-    if (body_size(piece, place.phase))
-        place.lead = (uint16_t)bits_before(pieces + warp, place.phase);
+    pxi_jpeg_place place = {0, 0, places[warp].phase, lead};
     place.size = stuffed_size(piece, place);
     __syncwarp();
     if (!lane)
@@ -88,7 +130,7 @@ static __global__ void __launch_bounds__(32 * PIECES_IN_GROUP, 2)
 
 /* A warp gathers bytes in shared memory and stores them in aligned runs, which matters most when
  * they cross the bus to pinned memory. */
-constexpr int WRITERS = 8, GATHERED_WORDS = 384, GATHERED_BYTES = 8 * GATHERED_WORDS + 32;
+constexpr int WRITERS = 8, GATHERED_BYTES = 2 * ROUND_BYTES + 32;
 
 struct writer {
     uintptr_t at, first, end; /* the next byte's address, and the addresses that may be written */
@@ -113,43 +155,36 @@ struct writer {
 };
 
 DEVICE void write_header(writer out, pxi_jpeg_piece piece) {
-    for (uint32_t done = 0; done < piece.bits / 8; done += 8 * GATHERED_WORDS) {
-        uint32_t size = min(piece.bits / 8 - done, 8U * GATHERED_WORDS);
+    for (uint32_t done = 0; done < piece.bits / 8; done += 2 * ROUND_BYTES) {
+        uint32_t size = min(piece.bits / 8 - done, 2U * ROUND_BYTES);
         for (uint32_t i = lane_index(); i < size; i += 32)
             out.cursor()[i] = __ldg(static_cast<const uint8_t *>(piece.data) + done + i);
         out.flush(size);
     }
 }
 
-/* Stuffs a word from each lane, and returns how many zeros that added. */
-DEVICE uint32_t gather_words(uint32_t word, uint8_t *to) {
-    uint32_t full = __popc(full_bytes(word)), earlier = (1U << lane_index()) - 1, added = 0;
-    to += 4 * lane_index();
-    for (uint32_t i = 0, lanes; (lanes = __ballot_sync(ALL_LANES, full > i)) != 0; i++)
-        to += __popc(lanes & earlier), added += __popc(lanes);
+/* Stuffs a round of the body, and returns how many zeros that added. */
+DEVICE uint32_t gather_round(pxi_jpeg_piece piece, pxi_jpeg_place place, uint32_t done,
+                             uint8_t *to) {
+    uint32_t words[SHARE];
+    load_share(piece, place, done, words);
+    uint32_t full = count_full_bytes(words), through = running_sum(full);
+    to += 4 * SHARE * lane_index() + through - full;
     PXI_UNROLL
-    for (int shift = 24; shift >= 0; shift -= 8)
-        if ((*to++ = (uint8_t)(word >> shift)) == 0xFF)
-            *to++ = 0;
-    return added;
+    for (int i = 0; i < 4 * SHARE; i++) {
+        uint32_t byte = __byte_perm(words[i / 4], 0, 0x4443 - i % 4);
+        to[i] = (uint8_t)byte;
+        if (byte == 0xFF)
+            (++to)[i] = 0;
+    }
+    return __shfl_sync(ALL_LANES, through, 31);
 }
 
 DEVICE void write_body(writer out, pxi_jpeg_piece piece, pxi_jpeg_place place) {
     uint32_t body = body_size(piece, place.phase), done = 0;
     do {
-        uint32_t size = min(body - done, 4U * GATHERED_WORDS), added = 0;
-        for (uint32_t first = 0; first < size; first += 4 * 128) {
-            uint32_t words[4];
-            PXI_UNROLL
-            for (int i = 0; i < 4; i++) {
-                uint32_t index = (done + first) / 4 + 32 * i + lane_index();
-                words[i] = 4 * index < body ? body_word(piece, place, index) : 0;
-            }
-            PXI_UNROLL
-            for (int i = 0; i < 4; i++)
-                if (first + 128 * i < size)
-                    added += gather_words(words[i], out.cursor() + first + 128 * i + added);
-        }
+        uint32_t size = min(body - done, (uint32_t)ROUND_BYTES);
+        uint32_t added = gather_round(piece, place, done, out.cursor());
         done += size;
         if (done == body && has_marker(piece)) {
             __syncwarp();

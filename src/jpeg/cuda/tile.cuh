@@ -10,19 +10,44 @@
 constexpr int JOINED_WORDS = 6;
 
 struct tile_tables {
-    uint32_t symbols[2 * PXI_JPEG_SYMBOLS]; /* counts or codes */
+    __align__(16) uint32_t symbols[2 * PXI_JPEG_SYMBOLS]; /* counts or codes */
     uint32_t pool_start;
 };
 
 /* Shared words for each thread besides the tables: the window, a length and an offset. */
 constexpr int JOINING_WORDS = JOINED_WORDS + 2;
 
+/* The block copies a table to shared memory while it goes on, until finish_copies(). */
+DEVICE void begin_copy(void *to, const void *from, unsigned bytes) {
+    PXI_JPEG_ROLLED
+    for (unsigned i = 16 * threadIdx.x; i < bytes; i += 16 * blockDim.x) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(
+                         (uint32_t)__cvta_generic_to_shared(to) + i),
+                     "l"((const char *)from + i)
+                     : "memory");
+#else
+        static_cast<uint4 *>(to)[i / 16] = static_cast<const uint4 *>(from)[i / 16];
+#endif
+    }
+}
+
+DEVICE void finish_copies() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    __syncthreads();
+}
+
 DEVICE void open_tile(const pxi_jpeg_job &job, tile at, bool counting, tile_tables *tables,
                       uint32_t *joining) {
-    const uint32_t *codes =
-        (const uint32_t *)job.codings[pxi_jpeg_tables_of(&job, at.segment)].codes;
-    for (unsigned i = threadIdx.x; i < 2 * PXI_JPEG_SYMBOLS; i += blockDim.x)
-        tables->symbols[i] = counting ? 0 : codes[i];
+    if (counting) {
+        for (unsigned i = threadIdx.x; i < 2 * PXI_JPEG_SYMBOLS; i += blockDim.x)
+            tables->symbols[i] = 0;
+        return;
+    }
+    begin_copy(tables->symbols, job.codings[pxi_jpeg_tables_of(&job, at.segment)].codes,
+               sizeof tables->symbols);
     PXI_UNROLL
     for (int i = 0; i < JOINED_WORDS; i += 2)
         reinterpret_cast<uint2 *>(joining + i * blockDim.x)[threadIdx.x] = make_uint2(0, 0);
@@ -59,10 +84,10 @@ DEVICE void join_bits(const pxi_jpeg_job &job, tile at, sink own, uint32_t unit,
     finish_word(&own);
     lengths[threadIdx.x] = own.bits;
     __syncthreads();
-    PXI_JPEG_ROLLED
-    for (unsigned i = lane_index(); i < blockDim.x; i += 32) {
-        offset = i == threadIdx.x ? of_lane : offset;
-        of_lane += lengths[i];
+    PXI_UNROLL
+    for (int warp = 0; warp < PXI_JPEG_MAX_BLOCKS; warp++) {
+        offset = warp == warp_index() ? of_lane : offset;
+        of_lane += 32U * warp < blockDim.x ? lengths[32 * warp + lane_index()] : 0;
     }
     uint32_t through_lane = running_sum(of_lane);
     uint32_t words = (__shfl_sync(ALL_LANES, through_lane, 31) + 31) / 32;
