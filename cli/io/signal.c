@@ -98,11 +98,12 @@ static bool read_line(reading *r, cli_span line) {
     size_t before = r->count;
     cli_span bad;
     if (!read_fields(r, line, &bad)) {
+        const char *hint = r->rows && r->count > before ? "; --column N picks a column" : "";
         r->count = before;
         if (is_empty(bad))
             refuse(r, "a value is missing");
         else
-            refuse(r, "'%.*s' is not a number", length_of(bad), bad.start);
+            refuse(r, "'%.*s' is not a number%s", length_of(bad), bad.start, hint);
         CLI_TRY(!r->rows && is_title(line, bad));
         r->title = line;
     }

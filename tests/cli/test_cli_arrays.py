@@ -84,6 +84,7 @@ def test_a_likely_reading_is_mentioned(pixkiln, text, wanted, words):
         ("1\n#N/A\n4\n", "line 2: '#N/A'"),
         ("1\n1e999\n", "line 2: '1e999'"),
         ("1\n(2)\n", "line 2: '(2)'"),
+        ("1.5,\n2,checked\n", "'checked' is not a number; --column"),
         ("1,,3", "line 1: a value is missing"),
         ("0.5,1.5\n0.6,1.7\n", "--column"),
         ("0,15\n1,7\n2,31\n", "--column"),
