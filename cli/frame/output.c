@@ -102,6 +102,16 @@ static int create_hidden(const char *path, char hidden[PATH_MAX], int *descripto
     }
 }
 
+/* Over an old file, ext4's rename starts writing the new one and frees the old one's blocks, all
+ * under the folder's lock. Doing the first before it and the second after lets threads overlap. */
+static int rename_over(const char *hidden, const char *path) {
+    int old = open(path, O_PATH | O_CLOEXEC);
+    int error = rename(hidden, path) != 0 ? errno : 0;
+    if (old >= 0)
+        close(old);
+    return error;
+}
+
 /* `durable` waits for the disk, so that a power cut cannot lose both the old and the new file. */
 static int replace(const char *path, const struct stat *old, bool durable, const void *data,
                    size_t size) {
@@ -115,9 +125,11 @@ static int replace(const char *path, const struct stat *old, bool durable, const
     error = write_all(descriptor, data, size);
     if (!error && durable && fsync(descriptor) != 0)
         error = errno;
+    if (!error && old)
+        sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* see rename_over */
     error = close_after(descriptor, error);
-    if (!error && rename(hidden, path) != 0)
-        error = errno;
+    if (!error)
+        error = rename_over(hidden, path);
     if (error)
         unlink(hidden);
     return error;
