@@ -14,8 +14,9 @@ static void describe_gpus(cli_record *record) {
         char device[24], capability[24];
         snprintf(device, sizeof device, "cuda:%d", index);
         snprintf(capability, sizeof capability, "%d.%d", gpu.major, gpu.minor);
-        cli_put_object(record, NULL);
-        cli_put_string(record, "device", device);
+        cli_put_object(record, record->json ? NULL : device);
+        if (record->json)
+            cli_put_string(record, "device", device);
         cli_put_string(record, "name", gpu.name);
         cli_put_string(record, "compute_capability", capability);
         cli_put_int(record, "multiprocessors", gpu.multiprocessors);

@@ -7,6 +7,7 @@
 
 #include "frame/record.h"
 
+// NOLINTNEXTLINE(bugprone-sizeof-expression): arrays of pointers are counted too
 #define CLI_COUNT(array) (sizeof(array) / sizeof *(array))
 #define CLI_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CLI_MAX(a, b) ((a) > (b) ? (a) : (b))

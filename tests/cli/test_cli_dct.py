@@ -123,7 +123,9 @@ def test_mistakes_are_named(pixkiln, photo):
     assert "--inverse" in pixkiln.error("dct", "c.npy", *out)
     assert "not pixels" in pixkiln.error("dct", "in.png", *out, "--inverse")
     assert "8×8 blocks" in pixkiln.error("dct", "odd.npy", *out, "--inverse")
-    assert "either" in pixkiln.usage_error("dct", "in.png", *out, "-q", 9, "--table", "steps.txt")
+    assert "one of them" in pixkiln.usage_error(
+        "dct", "in.png", *out, "-q", 9, "--table", "steps.txt"
+    )
     assert "--inverse" in pixkiln.usage_error("dct", "in.png", *out, "--size", "8x8")
     assert "one input" in pixkiln.usage_error("dct", ".", "-o", "all/", "--show", "a.png")
     assert not Path("out.png").exists()

@@ -149,7 +149,7 @@ def test_an_interrupted_run_leaves_whole_files_and_can_resume(pixkiln, photo, nu
     with subprocess.Popen(
         [pixkiln.program, *arguments],
         stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # noqa: PLW1509
     ) as process:
         while len(os.listdir("out")) < 10 and process.poll() is None:
             time.sleep(0.001)
@@ -177,8 +177,13 @@ def test_the_json_report(pixkiln, make):
     written, failed = sorted(report["files"], key=lambda file: file["input"])
     sizes = {"input_bytes": os.path.getsize("a.png"), "output_bytes": os.path.getsize("out/a.jpg")}
     assert written == {
-        **{"input": "a.png", "output": "out/a.jpg", "status": "written", "device": "cpu"},
-        **{"width": 67, "height": 45, **sizes},
+        "input": "a.png",
+        "output": "out/a.jpg",
+        "status": "written",
+        "device": "cpu",
+        "width": 67,
+        "height": 45,
+        **sizes,
     }
     assert (failed["status"], failed["error"][:14]) == ("failed", "cannot read it")
     assert report["summary"].pop("seconds") > 0
