@@ -203,6 +203,10 @@ static void bench_rgb(void) {
     }
     compare("rotate bilinear, RGB8", rotate, whole, "NPP", npp_rotate, whole, 0);
     compare("rotate bilinear, 256 RGB8 of 512", rotate, batch, "NPP, each", npp_rotate, batch, 0);
+    pxk_image odd[] = {square_of(&from, SIDE - 1, 0), square_of(&to, SIDE - 1, 0)};
+    odd[0].pitch[0] = odd[1].pitch[0] = 3 * odd[0].width;
+    job unaligned = {&odd[0], &odd[1], 1, PXK_FILTER_BILINEAR, false};
+    compare("rotate bilinear, RGB8 of 8191", rotate, unaligned, "NPP", npp_rotate, unaligned, 0);
     compare("resize box, RGB8 to 3000", resize, shrink, "NPP super", npp_resize, shrink, 0);
     compare("resize bicubic, RGB8 from 4096", resize, grow, "NPP", npp_resize, grow, 0);
     for (int i = 0; i < BATCH; i++)

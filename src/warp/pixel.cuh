@@ -46,6 +46,23 @@ template <int Bytes, int Unit> DEVICE_INLINE void store_units(void *to, const vi
     }
 }
 
+/* Loads words from any address, by aligned ones that reach up to three bytes to either side. */
+template <int Words> DEVICE_INLINE void load_skewed(const uint8_t *from, vi *words) {
+    unsigned skew = (uintptr_t)from % 4;
+    const vu *aligned = reinterpret_cast<const vu *>(in_global_memory(from - skew));
+    vu last = skew ? aligned[Words] : 0;
+    PXI_UNROLL
+    for (int i = 0; i < Words; i++)
+        words[i] = (vi)__funnelshift_r(aligned[i], i + 1 < Words ? aligned[i + 1] : last, 8 * skew);
+}
+
+DEVICE_INLINE bool rows_are_aligned(const pxi_plane &plane, unsigned bytes) {
+    return ((uintptr_t)plane.data | (uintptr_t)plane.pitch) % bytes == 0;
+}
+
+/* The pixels at each end of a row from which load_skewed() would read outside it. */
+DEVICE_INLINE int skew_margin(const pxi_plane &plane) { return rows_are_aligned(plane, 4) ? 0 : 3; }
+
 template <int SampleBytes, int Channels> struct pixels {
     static constexpr int bytes = SampleBytes * Channels;
     static constexpr int unit = bytes & -bytes; /* the widest access that can suit every pixel */
@@ -54,7 +71,7 @@ template <int SampleBytes, int Channels> struct pixels {
     DEVICE_INLINE pixel_format format() { return {SampleBytes, Channels}; }
 
     DEVICE_INLINE bool is_aligned(const pxi_plane &plane) {
-        return unit == SampleBytes || ((uintptr_t)plane.data | (uintptr_t)plane.pitch) % unit == 0;
+        return unit == SampleBytes || rows_are_aligned(plane, unit);
     }
 
     DEVICE_INLINE int64_t place_of(const pxi_plane &plane, int x, int y) {

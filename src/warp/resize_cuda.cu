@@ -23,99 +23,35 @@ template <int Channels> DEVICE_INLINE sums<Channels> *in_strip(unsigned column) 
     return strip + column + column / (unsigned)(128 / sizeof *strip);
 }
 
-/* Neighbouring columns that a thread filters together, so that it can read whole words. */
-template <int SampleBytes, int Channels> struct group {
-    using Pixels = pixels<SampleBytes, Channels>;
-    static constexpr int size = Pixels::bytes <= 4 ? 4 : 1, words = (size * Pixels::bytes + 3) / 4;
-    sums<Channels> totals[size] = {};
+/* The sums down `Size` neighbouring columns. */
+template <int SampleBytes, int Channels, int Size> struct column_sums {
+    sums<Channels> totals[Size] = {};
 
-    /* Adds the pixel that begins at sample `first` of `from` to column `i`. */
-    __device__ __forceinline__ void add(int i, float weight, const vi *from, int first,
-                                        bool by_alpha) {
-        float values[4];
+    __device__ __forceinline__ void add(float weight, const vi *words, bool by_alpha) {
         PXI_UNROLL
-        for (int c = 0; c < Channels; c++)
-            values[c] = by_alpha ? sample_value(SampleBytes, from, first + c)
-                                 : scaled_sample(SampleBytes, from, first + c);
-        if (by_alpha)
-            multiply_by_alpha(values);
-        else
-            weight *= weight_scale(SampleBytes);
-        PXI_UNROLL
-        for (int c = 0; c < Channels; c++)
-            totals[i].values[c] = fmaf(weight, values[c], totals[i].values[c]);
+        for (int i = 0; i < Size; i++) {
+            float values[4];
+            PXI_UNROLL
+            for (int c = 0; c < Channels; c++)
+                values[c] = by_alpha ? sample_value(SampleBytes, words, i * Channels + c)
+                                     : scaled_sample(SampleBytes, words, i * Channels + c);
+            if (by_alpha)
+                multiply_by_alpha(values);
+            PXI_UNROLL
+            for (int c = 0; c < Channels; c++)
+                totals[i].values[c] = fmaf(by_alpha ? weight : weight * weight_scale(SampleBytes),
+                                           values[c], totals[i].values[c]);
+        }
     }
 
     __device__ __forceinline__ void store(int column, bool by_alpha) {
         PXI_UNROLL
-        for (int i = 0; i < size; i++) {
+        for (int i = 0; i < Size; i++) {
             PXI_UNROLL
             for (int c = 0; c < Channels; c++)
                 totals[i].values[c] *= by_alpha ? 1 : sum_scale(SampleBytes);
             in_strip<Channels>(column)[i] = totals[i];
         }
-    }
-
-    /* How far from the sides load() stays within the rows; never, if it cannot be used. */
-    DEVICE_INLINE int margin(const pxi_plane &from) {
-        if (!from.data || (size == 1 && !Pixels::is_aligned(from)))
-            return from.width;
-        return size > 1 && ((uintptr_t)from.data | (uintptr_t)from.pitch) % 4 ? 4 : 0;
-    }
-
-    DEVICE_INLINE void load(const uint8_t *from, vi *loaded) {
-        if constexpr (size == 1) {
-            load_units<Pixels::bytes, Pixels::unit>(in_global_memory(from), loaded);
-        } else {
-            unsigned skew = (uintptr_t)from % 4;
-            const vu *aligned = reinterpret_cast<const vu *>(in_global_memory(from - skew));
-            vu next = skew ? aligned[words] : 0;
-            PXI_UNROLL
-            for (int i = 0; i < words; i++)
-                loaded[i] = (vi)__funnelshift_r(aligned[i], i + 1 < words ? aligned[i + 1] : next,
-                                                8 * skew);
-        }
-    }
-
-    DEVICE_INLINE void filter_inside(const pxi_plane &from, int x, resize_taps taps, int count,
-                                     int column, bool by_alpha) {
-        const uint8_t *row = from.data + Pixels::place_of(from, x, taps.first);
-        group g;
-#pragma unroll 2
-        for (int k = 0; k < count; k++, row += from.pitch) {
-            vi loaded[4];
-            load(row, loaded);
-            PXI_UNROLL
-            for (int i = 0; i < size; i++)
-                g.add(i, __ldg(taps.weights + k), loaded, i * Channels, by_alpha);
-        }
-        g.store(column, by_alpha);
-    }
-
-    /* A column of fill is taken as it is, without filtering. */
-    static __device__ __attribute__((noinline)) void
-    filter_anywhere(const pxi_pair *shared_pair, int x, resize_taps taps, int count, int column) {
-        const pxi_pair &pair = *in_global_memory(shared_pair);
-        const pxi_plane from = pair.from;
-        bool by_alpha = Channels == 4 && pair.weigh_by_alpha;
-        int columns[size];
-        group g;
-        PXI_UNROLL
-        for (int i = 0; i < size; i++)
-            columns[i] = pxi_border_index(pair.border, x + i, from.width);
-#pragma unroll 1
-        for (int k = 0; k < count; k++) {
-            int y = pxi_border_index(pair.border, taps.first + k, from.height);
-            vi loaded[size][4];
-            PXI_UNROLL
-            for (int i = 0; i < size; i++)
-                Pixels::load_or_fill(from, pair.fill, columns[i], y, loaded[i]);
-            PXI_UNROLL
-            for (int i = 0; i < size; i++)
-                g.add(i, columns[i] < 0 ? (float)(k == 0) : __ldg(taps.weights + k), loaded[i], 0,
-                      by_alpha);
-        }
-        g.store(column, by_alpha);
     }
 };
 
@@ -124,24 +60,74 @@ struct strip {
     int left, width;
 };
 
+/* For columns of the strip whose taps are all in linear memory; small pixels go four at a time. */
+template <int SampleBytes, int Channels>
+DEVICE_INLINE void filter_inside(const pxi_plane &from, strip s, strip part, resize_taps taps,
+                                 int count, bool by_alpha) {
+    using Pixels = pixels<SampleBytes, Channels>;
+    constexpr int size = Pixels::bytes <= 4 ? 4 : 1;
+#pragma unroll 1
+    for (int x = part.left + (int)threadIdx.x % 32 * size; x < part.left + part.width;
+         x += 32 * size) {
+        const uint8_t *row = from.data + Pixels::place_of(from, x, taps.first);
+        column_sums<SampleBytes, Channels, size> columns;
+#pragma unroll 2
+        for (int k = 0; k < count; k++, row += from.pitch) {
+            vi words[4];
+            if constexpr (size == 1)
+                load_units<Pixels::bytes, Pixels::unit>(in_global_memory(row), words);
+            else
+                load_skewed<Pixels::bytes>(row, words);
+            columns.add(__ldg(taps.weights + k), words, by_alpha);
+        }
+        columns.store(x - s.left, by_alpha);
+    }
+}
+
+/* For any columns but those that are done. One of fill is taken as it is, without filtering. */
+template <int SampleBytes, int Channels>
+DEVICE_INLINE void filter_rest(const pxi_pair &pair, strip s, strip done, resize_taps taps,
+                               int count, bool by_alpha) {
+    const pxi_plane from = pair.from;
+#pragma unroll 1
+    for (int i = (int)threadIdx.x % 32; i < s.width - done.width; i += 32) {
+        int column = s.left + i < done.left ? i : i + done.width;
+        int x = pxi_border_index(pair.border, s.left + column, from.width);
+        column_sums<SampleBytes, Channels, 1> sum;
+#pragma unroll 1
+        for (int k = 0; k < (x < 0 ? 1 : count); k += 2) {
+            vi words[2][4];
+            PXI_UNROLL
+            for (int n = 0; n < 2; n++)
+                pixels<SampleBytes, Channels>::load_or_fill(
+                    from, pair.fill, x,
+                    pxi_border_index(pair.border, taps.first + k + n, from.height), words[n]);
+            sum.add(x < 0 ? 1 : __ldg(taps.weights + k), words[0], by_alpha);
+            if (x >= 0 && k + 1 < count)
+                sum.add(__ldg(taps.weights + k + 1), words[1], by_alpha);
+        }
+        sum.store(column, by_alpha);
+    }
+}
+
 template <int SampleBytes, int Channels>
 DEVICE_INLINE void filter_down(const resize_job *job, strip s, resize_taps taps) {
-    using Group = group<SampleBytes, Channels>;
+    using Pixels = pixels<SampleBytes, Channels>;
     const pxi_plane from = job->pair.from;
-    int count = job->axes[DOWN].axis.taps;
-    int margin =
-        taps.first >= 0 && taps.first + count <= from.height ? Group::margin(from) : from.width;
-#pragma unroll 1
-    for (int column = (int)threadIdx.x % 32 * Group::size; column < s.width;
-         column += 32 * Group::size) {
-        int x = s.left + column;
-        if (x < margin || x + Group::size + margin > from.width)
-            Group::filter_anywhere(&job->pair, x, taps, count, column);
-        else if (Channels == 4 && job->pair.weigh_by_alpha)
-            Group::filter_inside(from, x, taps, count, column, true);
-        else
-            Group::filter_inside(from, x, taps, count, column, false);
-    }
+    bool by_alpha = Channels == 4 && job->pair.weigh_by_alpha;
+    int count = job->axes[DOWN].axis.taps, margin = skew_margin(from);
+    int left = max(s.left, margin ? 4 : 0),
+        right = min(s.left + s.width + 3, from.width - margin) & -4;
+    strip inside = {left, max(right - left, 0)};
+    if (!from.data || (Pixels::bytes > 4 && !Pixels::is_aligned(from)) || taps.first < 0 ||
+        taps.first + count > from.height)
+        inside.width = 0;
+    if (by_alpha)
+        filter_inside<SampleBytes, Channels>(from, s, inside, taps, count, true);
+    else
+        filter_inside<SampleBytes, Channels>(from, s, inside, taps, count, false);
+    s.width = inside.width ? max(s.width, right - s.left) : s.width;
+    filter_rest<SampleBytes, Channels>(job->pair, s, inside, taps, count, by_alpha);
 }
 
 /* Adds those of a pixel's taps that lie in the strip. */
@@ -229,7 +215,7 @@ DEVICE_INLINE void resize_rows(const resize_job *job, const tile &t) {
         resize_row<SampleBytes, Channels>(job, t, y);
 }
 
-static __global__ void __launch_bounds__(RESIZE_THREADS, 4)
+static __global__ void __launch_bounds__(RESIZE_THREADS, 3)
     resize(const resize_job *__restrict__ jobs, uint32_t count) {
     __shared__ tile t;
     const resize_job *job = find_job(jobs, count);

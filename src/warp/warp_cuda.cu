@@ -96,36 +96,46 @@ struct part {
     int left, top, right, bottom;
 };
 
+/* From a surface, or from rows that are not aligned. */
+DEVICE_INLINE void load_chunk(const pxi_plane &from, int bytes, int byte, int y, vi *words) {
+    if (bytes % 3 == 0 || from.data) {
+        load_skewed<4>(from.data + y * from.pitch + byte, words);
+    } else {
+        uint4 chunk = surf2Dread<uint4>(from.object, byte, y);
+        load_units<16, 16>(&chunk, words);
+    }
+}
+
 /* Loads the part of the box that is whole chunks within the image, and returns it. */
 DEVICE_INLINE part load_chunks(const pxi_plane from, const tile &t, int bytes, uint8_t *box,
                                int pitch) {
-    int group = pixels_per_group(bytes);
-    part p = {max(t.columns.low, 0) - t.columns.low, max(t.rows.low, 0) - t.rows.low,
-              (min(t.columns.high + group, from.width) & -group) - t.columns.low,
+    int group = pixels_per_group(bytes), margin = skew_margin(from);
+    part p = {max(t.columns.low, margin ? PXI_ROUND_UP(3, group) : 0) - t.columns.low,
+              max(t.rows.low, 0) - t.rows.low,
+              (min(t.columns.high + group, from.width - margin) & -group) - t.columns.low,
               min(t.rows.high + 1, from.height) - t.rows.low};
-    if (((uintptr_t)from.data | (uintptr_t)from.pitch) % 16 || p.left >= p.right ||
-        p.top >= p.bottom)
+    if (p.left >= p.right || p.top >= p.bottom)
         return {0, 0, 0, 0};
     thread_grid grid((p.right - p.left) * bytes / 16);
     for (int x = p.left * bytes + 16 * grid.x; x < p.right * bytes; x += 16 * grid.width) {
         int y = p.top + grid.y, byte = t.columns.low * bytes + x;
-        if (from.data) {
+        if (from.data && rows_are_aligned(from, 16)) {
             const uint8_t *chunk = from.data + (t.rows.low + y) * from.pitch + byte;
 #pragma unroll 2
             for (; y < p.bottom; y += grid.height, chunk += grid.height * from.pitch)
                 start_chunk_copy(box + y * pitch + x, chunk);
         }
 #pragma unroll 1
-        for (; bytes % 3 && y < p.bottom; y += 4 * grid.height) {
-            uint4 chunks[4];
+        for (; y < p.bottom; y += 4 * grid.height) {
+            vi chunks[4][4];
             PXI_UNROLL
             for (int k = 0; k < 4; k++)
-                chunks[k] = surf2Dread<uint4>(from.object, byte,
-                                              t.rows.low + min(y + k * grid.height, p.bottom - 1));
+                load_chunk(from, bytes, byte, t.rows.low + min(y + k * grid.height, p.bottom - 1),
+                           chunks[k]);
             PXI_UNROLL
             for (int k = 0; k < 4; k++)
                 if (y + k * grid.height < p.bottom)
-                    *reinterpret_cast<uint4 *>(box + (y + k * grid.height) * pitch + x) = chunks[k];
+                    store_units<16, 16>(box + (y + k * grid.height) * pitch + x, chunks[k]);
         }
     }
     return p;
