@@ -90,8 +90,7 @@ static void open_peer(trial *t, peer *own) {
     MUST(nvjpegEncoderParamsSetQuality(own->parameters, options->quality, own->stream));
     MUST(nvjpegEncoderParamsSetSamplingFactors(
         own->parameters, options->subsampling ? NVJPEG_CSS_444 : NVJPEG_CSS_420, own->stream));
-    MUST(nvjpegEncoderParamsSetOptimizedHuffman(
-        own->parameters, options->optimize || options->progressive, own->stream));
+    MUST(nvjpegEncoderParamsSetOptimizedHuffman(own->parameters, options->optimize, own->stream));
     if (options->progressive)
         MUST(nvjpegEncoderParamsSetEncoding(own->parameters,
                                             NVJPEG_ENCODING_PROGRESSIVE_DCT_HUFFMAN, own->stream));
@@ -192,7 +191,8 @@ static void against_plain(trial *t, const pxk_image *host, const pxk_image *devi
     }
 }
 
-static void batch(trial *t, const char *name) {
+/* nvJPEG writes to pinned memory either way. */
+static void batch(trial *t, const char *name, pxk_buffer pinned) {
     if (!bench_wanted(name))
         return;
     owned_image placed[BATCH];
@@ -215,8 +215,15 @@ static void batch(trial *t, const char *name) {
         best = PXI_MIN(best, ms);
     }
     bench_report(name, ours, "nvJPEG", best, 15);
+    for (int i = 0; i < BATCH; i++) {
+        pxk_buffer_free(&t->files[i]);
+        t->files[i] = pinned;
+        t->files[i].capacity /= BATCH;
+        t->files[i].data = (char *)pinned.data + i * t->files[i].capacity;
+    }
+    bench_report("batch q75, to pinned", bench_ms(run_ours, t), "nvJPEG", best, 15);
     for (int i = 0; i < BATCH; i++)
-        image_free(&placed[i]), pxk_buffer_free(&t->files[i]);
+        image_free(&placed[i]);
 }
 
 int main(int argc, char **argv) {
@@ -252,7 +259,7 @@ int main(int argc, char **argv) {
     against_nvjpeg(&t, "1080p q75", &full_hd, device, q75, 3);
     against_nvjpeg(&t, "8K q75, to pinned", &large.view, to[PXK_MEMORY_PINNED], q75, 2.5);
     against_nvjpeg(&t, "8K q75, host to host", &host.view, to[PXK_MEMORY_HOST], q75, 2);
-    batch(&t, "batch q75, to host");
+    batch(&t, "batch q75, to host", to[PXK_MEMORY_PINNED]);
     against_plain(&t, &host.view, &large.view, device);
     pxk_context_destroy(t.context);
 }

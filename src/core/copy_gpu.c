@@ -1,5 +1,8 @@
 /* Copies to, from and within the device. */
 #include <string.h>
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
 
 #include "core/image.h"
 #include "core/runtime.h"
@@ -89,6 +92,21 @@ static pxk_status copy_leg(pxi_call *call, const leg *place, char *other, int64_
     return PXK_OK;
 }
 
+/* The GPU reads bytes from memory several times faster than from the caches of many cores. */
+static void copy_past_caches(char *to, const char *from, size_t bytes) {
+    size_t done = 0;
+#if defined(__x86_64__)
+    if (bytes >= 1024) {
+        done = -(uintptr_t)to % 64;
+        memcpy(to, from, done);
+        for (; done + 16 <= bytes; done += 16)
+            _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
+        _mm_sfence();
+    }
+#endif
+    memcpy(to + done, from + done, bytes - done);
+}
+
 static void copy_piece(void *job, size_t index, int worker) {
     (void)worker;
     const load *batch = job;
@@ -97,7 +115,10 @@ static void copy_piece(void *job, size_t index, int worker) {
     size_t bytes = (size_t)(solid ? part->row_bytes * part->rows : part->row_bytes);
     for (int64_t y = 0; y < (solid ? 1 : part->rows); y++) {
         char *host = part->host + y * part->pitch, *pinned = part->relay + y * part->row_bytes;
-        memcpy(batch->upload ? pinned : host, batch->upload ? host : pinned, bytes);
+        if (batch->upload)
+            copy_past_caches(pinned, host, bytes);
+        else
+            memcpy(host, pinned, bytes);
     }
 }
 

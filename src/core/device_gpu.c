@@ -112,6 +112,22 @@ pxk_status pxi_cuda_wait(pxi_call *call) {
     return PXK_OK;
 }
 
+pxk_status pxi_cuda_fork(pxi_call *call, int which, pxi_call *side) {
+    enum { HIGH_PRIORITY = -1 };
+    pxk_context *context = call->context;
+    pxi_cuda *cuda = context->cuda;
+    if (!cuda->forked)
+        PXI_CUDA_TRY(context, cudaEventCreateWithFlags(&cuda->forked, cudaEventDisableTiming));
+    if (!cuda->sides[which])
+        PXI_CUDA_TRY(context, cudaStreamCreateWithPriority(&cuda->sides[which],
+                                                           cudaStreamNonBlocking, HIGH_PRIORITY));
+    PXI_CUDA_TRY(context, cudaEventRecord(cuda->forked, call->stream));
+    PXI_CUDA_TRY(context, cudaStreamWaitEvent(cuda->sides[which], cuda->forked, 0));
+    *side = *call;
+    side->stream = cuda->sides[which];
+    return PXK_OK;
+}
+
 pxk_status pxi_cuda_finish(pxi_call *call, pxk_status status) {
     pxi_cuda *cuda = call->context->cuda;
     if (call->capturing)
@@ -141,6 +157,11 @@ void pxi_cuda_stop(pxk_context *context) {
         pxi_cuda_close_objects(context);
         if (cuda->queued)
             cudaEventDestroy(cuda->queued);
+        if (cuda->forked)
+            cudaEventDestroy(cuda->forked);
+        for (int i = 0; i < PXI_SIDE_STREAMS; i++)
+            if (cuda->sides[i])
+                cudaStreamDestroy(cuda->sides[i]);
         for (int i = 0; i < 2; i++) {
             if (cuda->relay_free[i])
                 cudaEventDestroy(cuda->relay_free[i]);

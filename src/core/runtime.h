@@ -16,6 +16,8 @@ typedef struct pxi_object_queue {
     struct pxi_array_object *first, *last;
 } pxi_object_queue;
 
+enum { PXI_SIDE_STREAMS = 4 };
+
 typedef struct pxi_cuda {
     int index, multiprocessors;
     pid_t process;
@@ -25,6 +27,8 @@ typedef struct pxi_cuda {
     bool pending;
     char *relay[2];
     cudaEvent_t relay_free[2];
+    cudaStream_t sides[PXI_SIDE_STREAMS];
+    cudaEvent_t forked;
     pxi_object_queue opened, in_flight, captured; /* see surface.h */
 } pxi_cuda;
 
@@ -36,6 +40,10 @@ pxk_status pxi_cuda_fail(pxk_context *context, cudaError_t error, const char *wh
         if (pxi_error != cudaSuccess)                              \
             return pxi_cuda_fail(context, pxi_error, #expression); \
     } while (0)
+
+/* A copy of a blocking call on one of the context's own streams, which goes on from where the
+ * call's stream is now and takes precedence over it. Wait for it before the call ends. */
+pxk_status pxi_cuda_fork(pxi_call *call, int which, pxi_call *side);
 
 /* One of the pinned buffers, once the GPU has finished with it. Blocking calls only. */
 pxk_status pxi_cuda_relay(pxi_call *call, int which, char **buffer);

@@ -59,6 +59,34 @@ static pxk_status encode_in_bands(pxi_jpeg_encoder encoder, const uint32_t *imag
     return PXK_OK;
 }
 
+/* A convoy pays from about here, and needs the pinned buffers that staging would use. */
+static bool suits_convoy(const pxi_jpeg_encoder *encoder, const pxi_jpeg_slice *slice) {
+    enum { LEAST_PIXELS = 16 << 20 };
+    int64_t pixels = 0;
+    for (uint32_t i = 0; i < slice->count; i++) {
+        const pxk_image *image = &encoder->images[slice->images[i]];
+        if (image->memory != PXK_MEMORY_DEVICE)
+            return false;
+        if (encoder->outputs[slice->images[i]].memory != PXK_MEMORY_DEVICE)
+            pixels += image->width * image->height;
+    }
+    return encoder->call->gpu && !encoder->call->async && slice->count >= PXI_JPEG_CONVOY &&
+           pixels >= LEAST_PIXELS;
+}
+
+static pxk_status run_convoy(pxi_jpeg_encoder encoder, pxi_jpeg_slice slice) {
+    pxi_jpeg_convoy convoy = {0};
+    pxk_status status = PXK_OK;
+    encoder.delivery.convoy = &convoy;
+    for (uint32_t left = slice.count, shares = PXI_JPEG_CONVOY; shares && status == PXK_OK;
+         shares--) {
+        slice.count = PXI_CEIL_DIV(left, shares);
+        status = pxi_jpeg_run_slice(&encoder, &slice);
+        slice.images += slice.count, left -= slice.count;
+    }
+    return PXI_IF_CUDA(pxi_jpeg_collect(&convoy, status));
+}
+
 pxk_status pxi_jpeg_encode_images(pxi_jpeg_encoder *encoder, const uint32_t *images, size_t count) {
     size_t budget = pxi_jpeg_budget(encoder);
     pxi_mark mark = pxi_get_mark(encoder->call);
@@ -70,8 +98,9 @@ pxk_status pxi_jpeg_encode_images(pxi_jpeg_encoder *encoder, const uint32_t *ima
             if (bytes > budget)
                 break;
         }
-        PXI_TRY(slice.count ? pxi_jpeg_run_slice(encoder, &slice)
-                            : encode_in_bands(*encoder, slice.images));
+        PXI_TRY(!slice.count                    ? encode_in_bands(*encoder, slice.images)
+                : suits_convoy(encoder, &slice) ? run_convoy(*encoder, slice)
+                                                : pxi_jpeg_run_slice(encoder, &slice));
         pxi_release(encoder->call, mark);
         first += PXI_MAX(slice.count, 1);
     }

@@ -148,11 +148,24 @@ typedef enum pxi_jpeg_form {
 
 /* Where a slice's files go. */
 typedef struct pxi_jpeg_delivery {
-    const pxi_jpeg_part *parts; /* the host's copy */
-    pxk_buffer *files;          /* blocking: the batch's, whose sizes grow by each part's */
-    pxk_result *results;        /* stream-ordered: the batch's */
-    bool dry;                   /* only the sizes are wanted */
+    const pxi_jpeg_part *parts;     /* the host's copy */
+    pxk_buffer *files;              /* blocking: the batch's, whose sizes grow by each part's */
+    pxk_result *results;            /* stream-ordered: the batch's */
+    bool dry;                       /* only the sizes are wanted */
+    struct pxi_jpeg_convoy *convoy; /* or NULL */
 } pxi_jpeg_delivery;
+
+/* Slices whose files cross the bus while the next is encoded. They keep their workspace, and their
+ * files are complete only after pxi_jpeg_collect(). */
+enum { PXI_JPEG_CONVOY = 4 };
+typedef struct pxi_jpeg_convoy {
+    int count;
+    struct pxi_jpeg_shipment {
+        pxi_call call;
+        pxi_jpeg_job job;
+        pxi_jpeg_delivery to;
+    } shipments[PXI_JPEG_CONVOY];
+} pxi_jpeg_convoy;
 
 typedef struct pxi_jpeg_backend {
     /* Units in a tile. Tiles of held MCUs are as long as baseline ones. */
@@ -175,6 +188,9 @@ typedef struct pxi_jpeg_backend {
 PXI_BEGIN_C
 
 extern const pxi_jpeg_backend pxi_jpeg_cpu, pxi_jpeg_cuda;
+
+/* Waits for every shipment whatever `status` is, and returns that or the first failure. */
+pxk_status pxi_jpeg_collect(pxi_jpeg_convoy *convoy, pxk_status status);
 
 PXI_END_C
 

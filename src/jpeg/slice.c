@@ -324,6 +324,7 @@ pxk_status pxi_jpeg_run_slice(pxi_jpeg_encoder *encoder, const pxi_jpeg_slice *s
         PXI_TRY(pxi_cuda_send(call, home, host, size));
     encoder->delivery.parts = parts;
     PXI_TRY(take_steps(encoder, slice->steps, &job));
-    pxi_release(call, mark);
+    if (!encoder->delivery.convoy)
+        pxi_release(call, mark);
     return PXK_OK;
 }

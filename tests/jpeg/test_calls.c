@@ -91,6 +91,33 @@ TEST(a_file_of_many_megabytes) {
     image_free(&noise);
 }
 
+/* Such a batch goes as a convoy, and the noise needs more than a window for each shipment. */
+TEST(a_large_batch_to_the_host) {
+    test_needs(test_on_gpu() && !test_simulated(), "a real GPU");
+    enum { COUNT = 19 };
+    rng random = {8};
+    pxk_jpeg_options options = PXK_JPEG_OPTIONS(.quality = 99, .optimize = true);
+    owned_image images[COUNT], placed[COUNT];
+    pxk_image views[COUNT];
+    pxk_buffer files[COUNT] = {0};
+    for (int i = 0; i < COUNT; i++) {
+        images[i] = filled_image(PXK_LAYOUT_RGB, 1000 + i, 1000,
+                                 i < 12 ? CONTENT_NOISE : CONTENT_FLAT, &random);
+        placed[i] = image_clone(&images[i].view, PXK_MEMORY_DEVICE, NULL);
+        views[i] = placed[i].view;
+        if (i % 4 == 1)
+            files[i] = own_buffer(3 * PXI_MIB, PXK_MEMORY_PINNED);
+    }
+    assert_ok(test_context, pxk_jpeg_encode_batch(test_context, views, COUNT, &options, files));
+    for (int i = 0; i < COUNT; i++) {
+        assert_libjpeg_bytes(&files[i], &images[i].view, &options);
+        if (!files[i].owned)
+            memory_free(files[i].data, files[i].memory);
+        pxk_buffer_free(&files[i]);
+        image_free(&images[i]), image_free(&placed[i]);
+    }
+}
+
 TEST(alternating_sizes_stop_growing) {
     rng random = {4};
     pxk_context *context = test_new_context(2, 0);
@@ -259,7 +286,7 @@ TEST(eight_threads_with_a_context_each) {
 }
 
 TEST_MAIN(cmocka_unit_test(batches_of_everything), cmocka_unit_test(many_tiles_in_one_call),
-          cmocka_unit_test(a_file_of_many_megabytes),
+          cmocka_unit_test(a_file_of_many_megabytes), cmocka_unit_test(a_large_batch_to_the_host),
           cmocka_unit_test(alternating_sizes_stop_growing),
           cmocka_unit_test(a_buffer_that_is_too_small),
           cmocka_unit_test(the_best_quality_that_fits), cmocka_unit_test(bad_arguments),

@@ -249,3 +249,7 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) {
     return cudaGraphDestroy((cudaGraph_t)ready);
 }
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *pStream, unsigned flags, int priority) {
+    return cudaStreamCreateWithFlags(pStream, flags);
+}

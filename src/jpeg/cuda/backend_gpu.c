@@ -7,11 +7,12 @@
 #include "jpeg/cuda/kernels.h"
 #include "jpeg/tune/tune.h"
 
-/* A relay buffer holds a window, and after it a result for each part. */
-#define WINDOW_BYTES (PXI_RELAY_BYTES / 2)
-_Static_assert(WINDOW_BYTES + PXI_MAX_SLICE * sizeof(pxk_result) <= PXI_RELAY_BYTES, "results fit");
+/* The pinned buffers are cut into slots, each a window and then a result for each part. */
+#define SLOT_BYTES (2 * PXI_RELAY_BYTES / PXI_JPEG_CONVOY)
+#define WINDOW_BYTES (SLOT_BYTES - PXI_MAX_SLICE * sizeof(pxk_result))
+_Static_assert(PXI_JPEG_CONVOY <= (int)PXI_SIDE_STREAMS, "each shipment has a stream");
 
-#define SHARE_BYTES (PXI_MIB / 4)
+#define SHARE_BYTES (PXI_MIB / 8)
 
 /* A part's bytes: where they end among the slice's, and where they go, if anywhere. */
 typedef struct destination {
@@ -60,44 +61,87 @@ static pxk_status find_destinations(pxi_call *call, const pxi_jpeg_delivery *to,
     return PXK_OK;
 }
 
+static pxk_status find_slot(pxi_call *call, int slot, uint8_t **memory) {
+    char *relay;
+    PXI_TRY(pxi_cuda_relay(call, slot % 2, &relay));
+    *memory = (uint8_t *)relay + slot / 2 * SLOT_BYTES;
+    return PXK_OK;
+}
+
+static void unload(pxi_call *call, unloading load) {
+    size_t shares = PXI_CEIL_DIV(load.window.end - load.window.first, SHARE_BYTES);
+    if (shares > 4)
+        pxi_parallel_for(call->context, shares, unload_share, &load);
+    else
+        for (size_t i = 0; i < shares; i++)
+            unload_share(&load, i, 0);
+}
+
+/* Queues the direct writes, the results and the first window. */
+static pxk_status dispatch(pxi_call *call, const pxi_jpeg_job *job, const pxi_jpeg_delivery *to,
+                           int slot) {
+    pxi_jpeg_window first = {
+        .end = to->dry ? 0 : WINDOW_BYTES, .direct = !to->dry, .gentle = to->convoy};
+    PXI_TRY(find_slot(call, slot, &first.relay));
+    first.results = (pxk_result *)(first.relay + WINDOW_BYTES);
+    return pxi_jpeg_cuda_write(call, job, first);
+}
+
+/* Later windows alternate between `slot` and `spare`, which may be the same. */
+static pxk_status receive(pxi_call *call, const pxi_jpeg_job *job, const pxi_jpeg_delivery *to,
+                          int slot, int spare) {
+    destination *parts;
+    pxi_jpeg_window next = {.end = WINDOW_BYTES};
+    uint64_t total = 0;
+    PXI_TRY(pxi_cuda_wait(call));
+    PXI_TRY(find_slot(call, slot, &next.relay));
+    PXI_TRY(pxi_alloc_host(call, job->part_count * sizeof *parts, &parts));
+    PXI_TRY(find_destinations(call, to, job->part_count, (pxk_result *)(next.relay + WINDOW_BYTES),
+                              parts, &total));
+    for (int turn = 1; total; turn++) {
+        unloading load = {parts, job->part_count, next};
+        bool last = next.end >= total;
+        load.window.end = PXI_MIN(next.end, total);
+        if (last || slot == spare)
+            unload(call, load);
+        if (last)
+            break;
+        next = (pxi_jpeg_window){.first = next.end, .end = next.end + WINDOW_BYTES};
+        PXI_TRY(find_slot(call, turn % 2 ? spare : slot, &next.relay));
+        PXI_TRY(pxi_jpeg_cuda_write(call, job, next));
+        if (slot != spare)
+            unload(call, load);
+        PXI_TRY(pxi_cuda_wait(call));
+    }
+    return PXK_OK;
+}
+
 static pxk_status splice(pxi_call *call, const pxi_jpeg_job *job, const pxi_jpeg_delivery *to) {
+    int slot = 0;
+    if (to->convoy) {
+        struct pxi_jpeg_shipment *shipment = &to->convoy->shipments[slot = to->convoy->count];
+        *shipment = (struct pxi_jpeg_shipment){.job = *job, .to = *to};
+        PXI_TRY(pxi_cuda_fork(call, slot, &shipment->call));
+        to->convoy->count++;
+        call = &shipment->call;
+    }
     PXI_TRY(pxi_jpeg_cuda_place(call, job));
     if (call->async)
         return pxi_jpeg_cuda_write(
             call, job, (pxi_jpeg_window){.direct = true, .by_image = true, .results = to->results});
+    PXI_TRY(dispatch(call, job, to, slot));
+    return to->convoy ? PXK_OK : receive(call, job, to, 0, 1);
+}
 
-    /* An upload that still reads a relay buffer is earlier in the stream, but waiting for it here
-     * costs little: the kernels above are queued already. */
-    char *relay, *spare;
-    destination *parts;
-    PXI_TRY(pxi_cuda_relay(call, 0, &relay));
-    pxk_result *results = (pxk_result *)(relay + WINDOW_BYTES);
-    pxi_jpeg_window next = {(uint8_t *)relay, 0,     to->dry ? 0 : WINDOW_BYTES,
-                            !to->dry,         false, results};
-    PXI_TRY(pxi_jpeg_cuda_write(call, job, next));
-    PXI_TRY(pxi_alloc_host(call, job->part_count * sizeof *parts, &parts));
-    PXI_TRY(pxi_cuda_wait(call));
-    uint64_t total = 0;
-    PXI_TRY(find_destinations(call, to, job->part_count, results, parts, &total));
-    for (int turn = 1; next.first < total; turn ^= 1) {
-        unloading load = {parts, job->part_count, next};
-        load.window.end = PXI_MIN(next.end, total);
-        next = (pxi_jpeg_window){.first = next.end, .end = next.end + WINDOW_BYTES};
-        if (next.first < total) {
-            PXI_TRY(pxi_cuda_relay(call, turn, &spare));
-            next.relay = (uint8_t *)spare;
-            PXI_TRY(pxi_jpeg_cuda_write(call, job, next));
-        }
-        size_t shares = PXI_CEIL_DIV(load.window.end - load.window.first, SHARE_BYTES);
-        if (shares > 2)
-            pxi_parallel_for(call->context, shares, unload_share, &load);
+pxk_status pxi_jpeg_collect(pxi_jpeg_convoy *convoy, pxk_status status) {
+    for (int i = 0; i < convoy->count; i++) {
+        struct pxi_jpeg_shipment *shipment = &convoy->shipments[i];
+        if (status == PXK_OK)
+            status = receive(&shipment->call, &shipment->job, &shipment->to, i, i);
         else
-            for (size_t i = 0; i < shares; i++)
-                unload_share(&load, i, 0);
-        if (next.first < total)
-            PXI_TRY(pxi_cuda_wait(call));
+            cudaStreamSynchronize(shipment->call.stream);
     }
-    return PXK_OK;
+    return status;
 }
 
 static pxk_status clear(pxi_call *call, void *memory, size_t bytes) {

@@ -13,6 +13,7 @@ typedef struct pxi_jpeg_window {
     uint8_t *relay;
     uint64_t first, end;
     bool direct;         /* parts with an `output` are written too */
+    bool gentle;         /* few warps wait for the bus, since other kernels are running */
     bool by_image;       /* `results` has an entry for each image of the batch, not for each part */
     pxk_result *results; /* or NULL */
 } pxi_jpeg_window;

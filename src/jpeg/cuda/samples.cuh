@@ -1,7 +1,7 @@
 /* From a tile's pixels to 8-bit samples in shared memory, for each block where its thread reads.
  *
- * A thread takes patches of 8×2 pixels down one column of the tile, and has the next on its way
- * from memory while it converts one. */
+ * A thread takes patches of 8×2 pixels down one column of the tile, and asks for them all before it
+ * converts the first. */
 #ifndef PXI_JPEG_CUDA_SAMPLES_CUH
 #define PXI_JPEG_CUDA_SAMPLES_CUH
 
@@ -109,10 +109,20 @@ template <int Words, bool Aligned> struct run {
     }
 };
 
+DEVICE void prefetch_line([[maybe_unused]] const uint8_t *byte) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(byte));
+#endif
+}
+
 /* The readers: each loads eight pixels of a row, and later converts them. */
 
 template <int Step, bool Aligned> struct interleaved_reader {
     run<2 * Step, Aligned> bytes;
+
+    DEVICE void prefetch(const pxi_jpeg_source &source, int x, int y) {
+        prefetch_line(source.data[1] + x * Step + (uint32_t)y * source.pitch[1]);
+    }
 
     __device__ __forceinline__ void load(const pxi_jpeg_source &source, int x, int y) {
         bytes.load(source.data[1] - (Step > 1) + x * Step + (uint32_t)y * source.pitch[1]);
@@ -136,6 +146,12 @@ template <int Packing, bool Aligned> struct planar_reader {
     static constexpr int WORDS = Packing == PXI_JPEG_HALF_PLANES ? 1 : 2;
     run<2, Aligned> first;
     run<WORDS, Aligned> second, third;
+
+    DEVICE void prefetch(const pxi_jpeg_source &source, int x, int y) {
+        PXI_UNROLL
+        for (int i = 0; i < (Packing == PXI_JPEG_CHROMA_PAIRS ? 2 : 3); i++)
+            prefetch_line(pxi_jpeg_row(&source, i, y) + (i ? x / 2 * WORDS : x));
+    }
 
     __device__ __forceinline__ void load(const pxi_jpeg_source &source, int x, int y) {
         first.load(pxi_jpeg_row(&source, 0, y) + x);
@@ -278,17 +294,17 @@ DEVICE void store_patch(const column &at, int patch, const octet &top, const oct
 template <typename Reader>
 DEVICE void read_column(const pxi_jpeg_source &in_memory, const column &at, int patch, int step) {
     const pxi_jpeg_source source = in_memory;
-    Reader top, bottom;
-    top.load(source, at.x, at.pixel_row(patch, 0));
-    bottom.load(source, at.x, at.pixel_row(patch, 1));
+    PXI_JPEG_ROLLED
+    for (int later = patch + step; later < 4 * at.sampling.v; later += step) {
+        Reader::prefetch(source, at.x, at.pixel_row(later, 0));
+        Reader::prefetch(source, at.x, at.pixel_row(later, 1));
+    }
     PXI_JPEG_ROLLED
     for (; patch < 4 * at.sampling.v; patch += step) {
-        Reader upper = top, lower = bottom;
-        if (patch + step < 4 * at.sampling.v) {
-            top.load(source, at.x, at.pixel_row(patch + step, 0));
-            bottom.load(source, at.x, at.pixel_row(patch + step, 1));
-        }
-        store_patch(at, patch, upper.convert(source), lower.convert(source));
+        Reader top, bottom;
+        top.load(source, at.x, at.pixel_row(patch, 0));
+        bottom.load(source, at.x, at.pixel_row(patch, 1));
+        store_patch(at, patch, top.convert(source), bottom.convert(source));
     }
 }
 

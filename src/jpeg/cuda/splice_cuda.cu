@@ -196,13 +196,8 @@ DEVICE void write_body(writer out, pxi_jpeg_piece piece, pxi_jpeg_place place) {
     } while (done < body);
 }
 
-static __global__ void __launch_bounds__(32 * WRITERS)
-    write_pieces(const __grid_constant__ pxi_jpeg_job job, pxi_jpeg_window window) {
-    __shared__ __align__(16) uint8_t gathered[WRITERS][GATHERED_BYTES];
-    pxi_await_previous_kernel();
-    uint32_t index = blockIdx.x * WRITERS + warp_index();
-    if (index >= job.piece_count)
-        return;
+DEVICE void write_piece(const pxi_jpeg_job &job, const pxi_jpeg_window &window, uint32_t index,
+                        uint8_t *gathered) {
     pxi_jpeg_piece piece = job.pieces[index];
     pxi_jpeg_place place = job.places[index];
     const pxi_jpeg_part *part = &job.parts[piece.part];
@@ -213,7 +208,7 @@ static __global__ void __launch_bounds__(32 * WRITERS)
     }
     uintptr_t start = (uintptr_t)(part->output ? part->output : window.relay);
     writer out = {start + (place.offset - window.first), start, start + (window.end - window.first),
-                  gathered[warp_index()]};
+                  gathered};
     if (part->output) {
         out.at = start + file_offset(&job, part, place);
         out.end = start + (window.direct ? part->capacity : 0);
@@ -226,6 +221,15 @@ static __global__ void __launch_bounds__(32 * WRITERS)
         write_body(out, piece, place);
 }
 
+static __global__ void __launch_bounds__(32 * WRITERS, 5)
+    write_pieces(const __grid_constant__ pxi_jpeg_job job, pxi_jpeg_window window) {
+    __shared__ __align__(16) uint8_t gathered[WRITERS][GATHERED_BYTES];
+    pxi_await_previous_kernel();
+    for (uint32_t i = blockIdx.x * WRITERS + warp_index(); i < job.piece_count;
+         i += gridDim.x * WRITERS)
+        write_piece(job, window, i, gathered[warp_index()]);
+}
+
 pxk_status pxi_jpeg_cuda_place(pxi_call *call, const pxi_jpeg_job *job) {
     return pxi_launch(
         call, place_pieces,
@@ -233,7 +237,8 @@ pxk_status pxi_jpeg_cuda_place(pxi_call *call, const pxi_jpeg_job *job) {
 }
 
 pxk_status pxi_jpeg_cuda_write(pxi_call *call, const pxi_jpeg_job *job, pxi_jpeg_window window) {
-    return pxi_launch(call, write_pieces,
-                      {PXI_CEIL_DIV(job->piece_count, WRITERS), 32 * WRITERS, 0, true}, *job,
-                      window);
+    unsigned blocks = PXI_CEIL_DIV(job->piece_count, WRITERS);
+    if (window.gentle)
+        blocks = PXI_MIN(blocks, (unsigned)PXI_CEIL_DIV(call->multiprocessors, 2));
+    return pxi_launch(call, write_pieces, {blocks, 32 * WRITERS, 0, true}, *job, window);
 }
