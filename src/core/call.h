@@ -29,6 +29,7 @@ typedef struct pxi_call {
     bool capturing;    /* the stream is being captured in a graph */
     bool entered;      /* CUDA is in use, if only to copy for the CPU back end */
     bool keeps_arrays; /* set by an operation whose kernels take CUDA arrays as they are */
+    bool settled;      /* the operation has itself waited for all that it queued */
     pxk_stream stream;
     int multiprocessors;
     int callers_device;

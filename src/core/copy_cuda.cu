@@ -7,6 +7,7 @@ template <int Words> struct parcel { uint32_t words[Words]; };
 template <int Words>
 static __global__ void unpack(const __grid_constant__ parcel<Words> from, uint32_t *to, int words) {
     int i = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    pxi_admit_next_kernel();
     if (i < words)
         to[i] = from.words[i];
 }

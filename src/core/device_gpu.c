@@ -134,8 +134,9 @@ pxk_status pxi_cuda_finish(pxi_call *call, pxk_status status) {
         return status;
     cuda->pending = call->async;
     cuda->queued_on = call->stream;
-    cudaError_t error = call->async ? cudaEventRecord(cuda->queued, call->stream)
-                                    : cudaStreamSynchronize(call->stream);
+    cudaError_t error = call->async     ? cudaEventRecord(cuda->queued, call->stream)
+                        : call->settled ? cudaSuccess
+                                        : cudaStreamSynchronize(call->stream);
     pxi_cuda_retire_objects(call);
     if (error != cudaSuccess && status == PXK_OK)
         return pxi_cuda_fail(call->context, error, "the stream");

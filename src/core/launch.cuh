@@ -27,8 +27,10 @@ template <typename T> static __device__ __forceinline__ T *pxi_dynamic_shared() 
 /* Code compiled for an older GPU lacks the instruction to wait with, whatever it runs on. */
 static inline bool pxi_can_start_early(const pxi_call *call, const void *kernel) {
     cudaFuncAttributes facts;
-    return !call->capturing && cudaFuncGetAttributes(&facts, kernel) == cudaSuccess &&
-           facts.ptxVersion >= 90;
+    int *version = &call->context->cuda->ptx_version;
+    if (!*version && !call->capturing && cudaFuncGetAttributes(&facts, kernel) == cudaSuccess)
+        *version = facts.ptxVersion;
+    return !call->capturing && *version >= 90;
 }
 
 template <typename T> struct pxi_exactly { using type = T; };

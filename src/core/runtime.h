@@ -20,6 +20,7 @@ enum { PXI_SIDE_STREAMS = 4 };
 
 typedef struct pxi_cuda {
     int index, multiprocessors;
+    int ptx_version; /* of the kernels, which all share it; 0 until it is needed */
     pid_t process;
     /* Marks the end of the latest stream-ordered call, for the next call on another stream. */
     cudaEvent_t queued;

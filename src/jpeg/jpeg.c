@@ -111,6 +111,7 @@ static pxk_status encode_groups(pxi_jpeg_encoder *encoder, const pxk_image *give
             PXI_TRY(pxi_blame(call->context, pxi_jpeg_encode_to_fit(encoder, group[i]), "image",
                               group[i], count));
     }
+    call->settled = call->gpu && !call->async;
     return PXK_OK;
 }
 
