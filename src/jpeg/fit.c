@@ -2,7 +2,6 @@
  * machine makes the same tries, also where a higher quality happens to give a smaller file. */
 #include <inttypes.h>
 
-#include "dct/quant_table.h"
 #include "jpeg/encoder.h"
 
 typedef struct attempt {
@@ -10,14 +9,10 @@ typedef struct attempt {
     double size;
 } attempt;
 
-/* Sizes rise about in step with this: each of the luma table's steps to the power -3/4. */
+/* Sizes rise about in step with this: libjpeg's scale for the tables, to the power -9/16. */
 static double fineness(int quality) {
-    uint8_t steps[64];
-    pxi_quality_table(quality, false, steps);
-    double sum = 0;
-    for (int i = 0; i < 64; i += 3)
-        sum += 1 / sqrt(steps[i] * sqrt(steps[i]));
-    return sum;
+    double scale = 2 + (quality < 50 ? 5000.0 / quality : 200 - 2 * quality);
+    return 1 / sqrt(scale * sqrt(sqrt(sqrt(scale))));
 }
 
 /* The best quality from `low` to `high` that fits if sizes follow the line through two tries, or

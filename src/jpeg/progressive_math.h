@@ -33,11 +33,20 @@ PXI_JPEG_CODER int lowest_bit(uint64_t mask) {
 #endif
 }
 
+PXI_JPEG_CODER uint32_t count_bits(uint64_t mask) {
+#ifdef __CUDA_ARCH__
+    return __popcll(mask);
+#else
+    return __builtin_popcountll(mask);
+#endif
+}
+
+/* The low `count` of `bits`. */
 PXI_JPEG_CODER void put_corrections(sink *to, uint64_t bits, uint32_t count) {
     PXI_JPEG_ROLLED
     for (; count > 24; count -= 24)
         put_bits(to, (uint32_t)(bits >> (count - 24)) & 0xFFFFFF, 24);
-    put_bits(to, (uint32_t)bits & ~(~0U << count), count);
+    put_bits(to, low_bits((uint32_t)bits, (int)count), count);
 }
 
 PXI_JPEG_CODER uint64_t band_of(pxi_jpeg_scan scan) {
@@ -57,30 +66,38 @@ PXI_JPEG_CODER ending code_first_ac(sink *to, const int16_t *block, pxi_jpeg_sca
     return end;
 }
 
+/* Levels that earlier scans made known get a correction bit each, which follows the next symbol. A
+ * run counts only the zeros among the levels it passes. */
 PXI_JPEG_CODER ending code_refined_ac(sink *to, const int16_t *block, pxi_jpeg_scan scan) {
-    uint64_t mask = at_least(block, 1 << scan.low) & band_of(scan);
-    uint64_t fresh = mask & ~at_least(block, 2 << scan.low), waiting = 0;
-    uint32_t breaks = fresh ? ENDING_BREAKS : 0, count = 0;
-    bool open = !(fresh >> scan.last);
-    for (int next = scan.first, run = 0; mask; mask &= mask - 1) {
-        int k = lowest_bit(mask), level = block[k];
-        run += k - next;
-        next = k + 1;
-        PXI_JPEG_ROLLED
-        for (; run > 15 && fresh >> k; run -= 16, count = 0) {
-            put_symbol(to, PXI_JPEG_ZRL, 0);
-            put_corrections(to, waiting, count);
-        }
-        if (fresh >> k & 1) {
-            put_symbol(to, 16 + run, level > 0);
-            put_corrections(to, waiting, count);
-            run = 0, count = 0;
-        } else {
-            waiting = waiting << 1 | ((level < 0 ? -level : level) >> scan.low & 1);
-            count++;
-        }
+    uint64_t band = band_of(scan), known = at_least(block, 2 << scan.low) & band;
+    uint64_t zeros = ~at_least(block, 1 << scan.low) & band, fresh = band & ~zeros & ~known;
+    ending end = {fresh ? (uint32_t)ENDING_BREAKS : 0, 0};
+    end.note |= fresh >> scan.last ? 0 : ENDING_OPEN;
+    for (uint64_t rest = to->counting ? 0 : known; rest; rest &= rest - 1) {
+        int level = block[lowest_bit(rest)];
+        end.corrections = end.corrections << 1 | ((level < 0 ? -level : level) >> scan.low & 1);
     }
-    ending end = {breaks | (open ? ENDING_OPEN : 0) | count, waiting};
+    uint32_t waiting = count_bits(known), zeros_left = count_bits(zeros);
+    while (fresh) {
+        uint64_t later = fresh ^ -fresh;
+        uint32_t run = zeros_left - count_bits(zeros & later);
+        if (__builtin_expect(run > 15, 0)) {
+            uint64_t sixteenth = zeros;
+            PXI_JPEG_ROLLED
+            for (int i = 0; i < 15; i++)
+                sixteenth &= sixteenth - 1;
+            later = sixteenth ^ -sixteenth;
+            put_symbol(to, PXI_JPEG_ZRL, 0);
+            run = 16;
+        } else {
+            put_symbol(to, 16 + (int)run, !to->counting && block[lowest_bit(fresh)] > 0);
+        }
+        uint32_t passed = waiting - count_bits(known & later);
+        waiting -= passed, zeros_left -= run;
+        put_corrections(to, end.corrections >> waiting, passed);
+        fresh &= later, zeros &= later;
+    }
+    end.note |= waiting;
     return end;
 }
 

@@ -180,20 +180,35 @@ static void baseline(void *argument, size_t index, int worker) {
         code_baseline(pass, at, &pass->workers[worker], false);
 }
 
+/* A scan passes through the store in strides that the processor does not foresee. */
+PXI_INLINE void fetch_ahead(const pxi_jpeg_job *job, const pxi_jpeg_part *part, pxi_jpeg_scan scan,
+                            uint32_t unit, uint32_t end) {
+    unit = PXI_MIN(unit + (scan.first ? 16 : 6), end - 1);
+    if (scan.first) {
+        const int16_t *block = block_of_unit(job, part, scan.component, unit);
+        __builtin_prefetch(block), __builtin_prefetch(block + 32);
+    }
+    for (int i = 0; !scan.first && i < job->sampling.blocks; i++)
+        __builtin_prefetch(job->levels + 64 * (pxi_jpeg_stored(job, part, unit) + i));
+}
+
 static void survey(void *argument, size_t index, int worker) {
     const pxi_jpeg_pass *pass = argument;
     const pxi_jpeg_job *job = pass->job;
     tile at = tile_at(job, (uint32_t)index, PROGRESSIVE_TILE);
     const pxi_jpeg_part *part = &job->parts[at.segment->part];
     pxi_jpeg_scan scan = job->scans[at.segment->scan];
+    if (!scan.first && scan.high)
+        return;
     sink to = open_sink(job, at, &pass->workers[worker], true);
     to.table += scan.component > 0 ? PXI_JPEG_SYMBOLS : 0;
     uint32_t seen = PXI_MIN(at.first + PROGRESSIVE_TILE, at.segment->end_seen);
     uint8_t *endings = job->endings + index * PROGRESSIVE_TILE;
     for (uint32_t unit = at.first; unit < seen; unit++) {
+        fetch_ahead(job, part, scan, unit, seen);
         if (scan.first)
             endings[unit - at.first] = code_ac_unit(&to, job, part, scan, unit, 0);
-        else if (!scan.high)
+        else
             code_dc_unit(&to, job, part, scan, unit);
         if (unit + 1 == at.end && pass->to == PXI_JPEG_COUNTS)
             add_counts(job, at, &pass->workers[worker]);
@@ -212,11 +227,13 @@ static void progressive(void *argument, size_t index, int worker) {
     do {
         sink to = open_sink(job, at, &pass->workers[worker], false);
         to.table += scan.component > 0 ? PXI_JPEG_SYMBOLS : 0;
-        for (uint32_t end = end_of_piece(job, at, unit); unit < end; unit++)
+        for (uint32_t end = end_of_piece(job, at, unit); unit < end; unit++) {
+            fetch_ahead(job, part, scan, unit, end);
             if (!scan.first)
                 code_dc_unit(&to, job, part, scan, unit);
             else if (endings[unit - at.first] != ENDING_OPEN || runs[unit - at.first])
                 code_ac_unit(&to, job, part, scan, unit, runs[unit - at.first]);
+        }
         flush(job, at, unit, to);
     } while (unit < at.end);
 }
