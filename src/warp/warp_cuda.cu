@@ -290,7 +290,7 @@ static __global__ void warp_texture(const warp_job *__restrict__ jobs, uint32_t 
 #define LIST_FORMAT(bytes, channels)                                     \
     {warp<pixels<bytes, channels>, 1>, warp<pixels<bytes, channels>, 2>, \
      warp<pixels<bytes, channels>, 4>,                                   \
-     channels == 3 ? nullptr : warp_texture<pixels<bytes, channels == 3 ? 4 : channels>>},
+     (channels) == 3 ? nullptr : warp_texture<pixels<bytes, (channels) == 3 ? 4 : (channels)>>},
 
 pxk_status pxi_warp_launch(pxi_call *call, const warp_job *like, bool texture_filter,
                            const warp_job *jobs, uint32_t count, uint32_t tasks,
