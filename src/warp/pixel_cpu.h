@@ -82,7 +82,9 @@ PXI_INLINE vi gather_slots(int words, const uint8_t *base, const int32_t *offset
 
 /* Stores the low `bytes` of each lane: 1, 2 or 4. */
 PXI_INLINE void store_narrowed(int bytes, void *to, vi value) {
-    if (bytes == 1)
+    if (LANES == 1) /* a pixel of two 8-bit samples may lie at an odd address */
+        memcpy(to, &value, (size_t)bytes);
+    else if (bytes == 1)
         vi_store_u8(to, value);
     else if (bytes == 2)
         vi_store_16(to, value);

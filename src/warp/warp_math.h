@@ -105,7 +105,7 @@ PXI_INLINE vf blend_channel(pixel_format format, int taps, bool by_alpha, const 
                             int c, const vf *across, const vf *down) {
     int bytes = format.sample_bytes;
     float scale = by_alpha ? 1 : weight_scale(bytes);
-    vf column[4], row[4];
+    vf column[4] = {0}, row[4] = {0};
     PXI_UNROLL
     for (int y = 0; y < taps; y++) {
         PXI_UNROLL
