@@ -33,6 +33,14 @@ PXI_INLINE vf tune_masking(const float slopes[PXI_TUNE_FEATURES], vi note, vi dc
                      slopes[3] * (brightness * brightness - 1));
 }
 
+/* White and black round outwards, where the decoder's clamp makes them exact at any step. */
+PXI_INLINE vi tune_dc_level(vi dc, float reciprocal) {
+    vf quotient = vf_from_int(dc) * reciprocal;
+    quotient = vf_select(dc > (8 * 127 - 4) * PXI_TUNE_RAW_SCALE, -vf_floor(-quotient), quotient);
+    quotient = vf_select(dc < (4 - 8 * 128) * PXI_TUNE_RAW_SCALE, vf_floor(quotient), quotient);
+    return vi_round(quotient);
+}
+
 PXI_INLINE void tune_find_places(tune_trellis *trellis, const float reciprocals[64]) {
     int count = 1;
     trellis->places[0] = 0;
@@ -87,7 +95,7 @@ PXI_INLINE void tune_choose(tune_trellis *trellis, const pxi_jpeg_tuning *tuning
         low = tune_masking(tuning->masking[0], note, dc);
         high = tune_masking(tuning->masking[1], note, dc);
     }
-    trellis->values[0] = (tune_value)vi_round(vf_from_int(dc) * reciprocals[0]);
+    trellis->values[0] = (tune_value)tune_dc_level(dc, reciprocals[0]);
     tune_find_places(trellis, reciprocals);
     for (int i = 1; i < trellis->count; i++) {
         int k = trellis->places[i];

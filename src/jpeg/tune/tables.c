@@ -8,15 +8,20 @@ static float curve_at(const float curve[3], float pitch) {
     return curve[0] + pitch * (curve[1] + pitch * curve[2]);
 }
 
+/* The logarithm of libjpeg's factor for steps, 0 at quality 75. */
+static float libjpeg_scale(int quality) {
+    float percent = quality < 50 ? 5000 / (float)quality : 200 - 2 * (float)quality;
+    return tune_log2(vf_max(percent, 0.25F) / 50);
+}
+
 static float coarseness_at(const pxi_tune_model *model, int quality) {
     static const int knots[PXI_TUNE_KNOTS] = {PXI_TUNE_QUALITIES};
     int next = 1;
     while (knots[next] < quality)
         next++;
-    float percent = quality < 50 ? 5000 / (float)quality : vf_max(200 - 2 * (float)quality, 0.25F);
-    return tune_log2(percent / 50) +
-           mix(model->calibration[next - 1], model->calibration[next],
-               (float)(quality - knots[next - 1]) / (float)(knots[next] - knots[next - 1]));
+    float scale = libjpeg_scale(quality), from = libjpeg_scale(knots[next - 1]);
+    float share = (scale - from) / (libjpeg_scale(knots[next]) - from);
+    return scale + mix(model->calibration[next - 1], model->calibration[next], share);
 }
 
 /* The model's chroma is 4:2:0. With other sampling a term stands for another frequency in the
@@ -73,20 +78,16 @@ void pxi_jpeg_tune_tables(pxk_tune tune, int quality, pxi_jpeg_sampling sampling
     tuning->sharpening = model->sharpening;
 }
 
-/* Successive approximation saves nothing after a trellis. A band of its own for luma's lowest
- * frequencies does, and a third band repays its Huffman table once there are many levels. */
+/* After a trellis, successive approximation and further bands save under 1% at any quality,
+ * and mostly cost more in Huffman tables than they save. */
 int pxi_jpeg_tune_scans(pxk_tune tune, int quality, pxi_jpeg_sampling sampling,
                         pxi_jpeg_scan scans[PXI_JPEG_MAX_SCANS]) {
-    uint8_t low_end = 2, middle_end = quality < 80 ? 63 : 9;
-    if (tune == PXK_TUNE_PSNR)
-        low_end = 5, middle_end = quality < 80 ? 63 : 20;
+    (void)tune, (void)quality;
     int count = 0;
     scans[count++] = (pxi_jpeg_scan){.component = PXI_JPEG_INTERLEAVED};
-    scans[count++] = (pxi_jpeg_scan){.first = 1, .last = low_end};
+    scans[count++] = (pxi_jpeg_scan){.first = 1, .last = 2};
     for (int8_t chroma = 1; chroma <= 2 && sampling.blocks > 1; chroma++)
         scans[count++] = (pxi_jpeg_scan){.component = chroma, .first = 1, .last = 63};
-    scans[count++] = (pxi_jpeg_scan){.first = low_end + 1, .last = middle_end};
-    if (middle_end < 63)
-        scans[count++] = (pxi_jpeg_scan){.first = middle_end + 1, .last = 63};
+    scans[count++] = (pxi_jpeg_scan){.first = 3, .last = 63};
     return count;
 }

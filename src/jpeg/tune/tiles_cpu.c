@@ -24,9 +24,17 @@ static size_t block_in_lane(const mcu_group *group, int lane, int block) {
            (size_t)(PXI_MIN(lane, group->count - 1) * group->job->sampling.blocks + block);
 }
 
+/* A vector's blocks lie too far apart for the processor to foresee. */
+static void prefetch_next_group(const mcu_group *group, const int16_t *block) {
+    const int16_t *next = block + 64 * LANES * group->job->sampling.blocks;
+    __builtin_prefetch(next);
+    __builtin_prefetch(next + 32);
+}
+
 static void store_pairs(const mcu_group *group, int block, const vi pairs[32], int16_t *store) {
     for (int lane = 0; lane < group->count; lane++) {
         int16_t *to = store + 64 * block_in_lane(group, lane, block);
+        prefetch_next_group(group, to);
         PXI_UNROLL
         for (int i = 0; i < 32; i++)
             memcpy(to + 2 * i, (const int32_t *)&pairs[i] + lane, 4);
@@ -42,8 +50,12 @@ static void read_row(const pxi_jpeg_part *part, int x, int y, int count, int32_t
     if (packed && x >= 0 && x + count < part->frame.width) {
         int row = PXI_MIN(PXI_MAX(y, 0), part->frame.height - 1), step = source->step;
         const uint8_t *from = pxi_jpeg_row(source, source->reversed ? 2 : 0, row) + x * step;
-        for (int i = 0; i < count; i++)
-            memcpy(&pixels[i][lane], from + i * step, 4);
+        __builtin_prefetch(from + LANES * count * step);
+        for (int done = 0; done < count; done += TUNE_SIDE) {
+            PXI_UNROLL
+            for (int i = 0; i < TUNE_SIDE; i++)
+                memcpy(&pixels[done + i][lane], from + (done + i) * step, 4);
+        }
         for (int i = 0; source->reversed && i < count; i++)
             pixels[i][lane] = (int32_t)(__builtin_bswap32((uint32_t)pixels[i][lane]) >> 8);
     } else if (source->type == PXK_TYPE_U8) {
@@ -119,6 +131,7 @@ static void choose_group(const mcu_group *group) {
         for (int lane = 0; lane < LANES; lane++) {
             size_t stored = block_in_lane(group, lane, block);
             notes[lane] = (int32_t)job->notes[stored];
+            prefetch_next_group(group, job->raw + 64 * stored);
             PXI_UNROLL
             for (int i = 0; i < 32; i++)
                 memcpy(&words[i][lane], job->raw + 64 * stored + 2 * i, 4);
