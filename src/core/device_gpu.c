@@ -28,17 +28,20 @@ pxk_status pxk_cuda_get_info(int32_t index, pxk_cuda_info *given) {
     return pxi_write_info(given, &info, sizeof info);
 }
 
-pxk_status pxi_cuda_fail(pxk_context *context, cudaError_t error, const char *what) {
-    cudaGetLastError(); /* reported here, so it must not surface again */
-    return pxi_fail(context, error == cudaErrorMemoryAllocation ? PXK_ERROR_MEMORY : PXK_ERROR_CUDA,
-                    "CUDA failed in %.*s: %s", (int)strcspn(what, "("), what,
-                    cudaGetErrorString(error));
-}
-
 static pxk_status fail_after_fork(pxk_context *context) {
     return pxi_fail(context, PXK_ERROR_NO_DEVICE,
                     "CUDA cannot be used in a process forked after it had started; use the CPU, or "
                     "start the process afresh");
+}
+
+pxk_status pxi_cuda_fail(pxk_context *context, cudaError_t error, const char *what) {
+    cudaGetLastError(); /* reported here, so it must not surface again */
+    /* A forked child can still count the GPUs, and gets this from whichever call comes next. */
+    if (error == cudaErrorInitializationError)
+        return fail_after_fork(context);
+    return pxi_fail(context, error == cudaErrorMemoryAllocation ? PXK_ERROR_MEMORY : PXK_ERROR_CUDA,
+                    "CUDA failed in %.*s: %s", (int)strcspn(what, "("), what,
+                    cudaGetErrorString(error));
 }
 
 static pxk_status pick_gpu(pxk_context *context, const void *device_pointer, int *index) {

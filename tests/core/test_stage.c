@@ -1,5 +1,8 @@
 /* Images survive the trip to the back end and back, from and to any memory. */
 #include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "core/cuda.h"
 #include "core/stage.h"
@@ -92,6 +95,27 @@ TEST(running_out_of_memory_is_an_error) {
     pxk_context_destroy(context);
 }
 
-TEST_MAIN(cmocka_unit_test(small_images), cmocka_unit_test(more_than_the_workspace_and_the_relay),
+static bool blames_the_fork(pxk_context *context) {
+    return pxk_context_reserve(context, 16 * PXI_MIB) == PXK_ERROR_NO_DEVICE &&
+           strstr(pxk_error_message(context), "forked");
+}
+
+TEST(cuda_after_a_fork_is_a_clear_error) {
+    test_needs_gpu();
+    pxi_call call;
+    assert_ok(test_context, pxi_call_begin(&call, test_context, &(pxi_work){0}));
+    assert_ok(test_context, pxi_call_end(&call, PXK_OK));
+    pxk_context *unused = test_new_context(1, 0);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!(blames_the_fork(test_context) && blames_the_fork(unused)));
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    pxk_context_destroy(unused);
+}
+
+TEST_MAIN(cmocka_unit_test(cuda_after_a_fork_is_a_clear_error), cmocka_unit_test(small_images),
+          cmocka_unit_test(more_than_the_workspace_and_the_relay),
           cmocka_unit_test(descriptors_of_any_size_arrive),
           cmocka_unit_test(running_out_of_memory_is_an_error))

@@ -53,7 +53,7 @@ def home(request):
     if name == "numpy":
         return Home(np.array, np.asarray, type)
     if name == "cupy":
-        return Home(library.asarray, library.asnumpy, lambda array: (type(array), array.device))
+        return Home(library.asarray, library.asnumpy, lambda array: (type(array), array.device.id))
     return (torch_home if name == "torch" else jax_home)(library, device)
 
 

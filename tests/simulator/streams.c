@@ -33,12 +33,14 @@ static _Thread_local struct {
     bool broken;
 } capture;
 
+static _Atomic pid_t started_in;
+
+/* As with CUDA 13, a forked child can still count the devices but not ask about one. */
 cudaError_t cudaGetDeviceCount(int *count) {
-    static _Atomic pid_t started_in;
     if (!started_in)
         started_in = getpid();
     *count = 1;
-    return started_in == getpid() ? cudaSuccess : cudaErrorInitializationError;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGetDevice(int *device) {
@@ -57,6 +59,8 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
                                     {cudaDevAttrL2CacheSize, 50 << 20},
                                     {cudaDevAttrTextureAlignment, 512},
                                     {cudaDevAttrTexturePitchAlignment, 32}};
+    if (started_in && started_in != getpid())
+        return cudaErrorInitializationError;
     for (size_t i = 0; i < PXI_COUNT(values); i++)
         if (values[i][0] == (int)attribute) {
             *value = values[i][1];
