@@ -73,9 +73,8 @@ void pxi_jpeg_make_recipe(const pxk_jpeg_options *options, pxk_subsampling subsa
     if (grey)
         recipe->tables.count = 1;
     if (recipe->progressive)
-        recipe->scan_count =
-            tuned ? pxi_jpeg_tune_scans(options->tune, quality, recipe->sampling, recipe->scans)
-                  : standard_scans(recipe->sampling, recipe->scans);
+        recipe->scan_count = tuned ? pxi_jpeg_tune_scans(recipe->sampling, recipe->scans)
+                                   : standard_scans(recipe->sampling, recipe->scans);
 }
 
 pxi_jpeg_frame pxi_jpeg_make_frame(pxi_jpeg_sampling sampling, const pxk_image *image) {

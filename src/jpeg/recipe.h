@@ -31,7 +31,7 @@ pxk_status pxi_jpeg_check_metadata(pxk_context *context, const pxk_jpeg_metadata
 /* SOI to SOF, and then DRI and SOS. Each returns its size, and writes nothing if `to` is NULL. */
 size_t pxi_jpeg_frame_header(const pxi_jpeg_recipe *recipe, pxi_jpeg_frame frame,
                              const pxk_jpeg_metadata *metadata, uint8_t *to);
-size_t pxi_jpeg_scan_header(const pxi_jpeg_recipe *recipe, int scan, uint8_t *to);
+size_t pxi_jpeg_scan_header(const pxi_jpeg_recipe *recipe, int index, uint8_t *to);
 
 /* The Huffman tables of T.81 K.3. */
 void pxi_jpeg_standard_coding(pxi_jpeg_coding *coding);

@@ -55,7 +55,7 @@ PXI_INLINE quad gather_quad(int words, const uint8_t *base, const int32_t *offse
 /* Vector `index` of the slots of `words` words at `offsets`, as if they lay side by side. Plain
  * loads and inserts are nearly twice as fast as the gather instructions. */
 PXI_INLINE vi gather_slots(int words, const uint8_t *base, const int32_t *offsets, int index) {
-    vi gathered;
+    vi gathered = {0};
     offsets += index * LANES / words;
     if (words >= LANES) {
         memcpy(&gathered, base + *offsets + index * LANES % words * 4, sizeof gathered);

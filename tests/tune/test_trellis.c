@@ -33,10 +33,10 @@ TEST(steps_fall_to_one_as_quality_rises) {
 }
 
 TEST(scans_send_each_coefficient_once) {
-    for (int round = 0; round < 2 * 100 * (int)PXI_COUNT(samplings); round++) {
-        pxi_jpeg_sampling sampling = samplings[round / 200];
+    for (size_t kind = 0; kind < PXI_COUNT(samplings); kind++) {
+        pxi_jpeg_sampling sampling = samplings[kind];
         pxi_jpeg_scan scans[PXI_JPEG_MAX_SCANS];
-        int count = pxi_jpeg_tune_scans(1 + round % 2, 1 + round / 2 % 100, sampling, scans);
+        int count = pxi_jpeg_tune_scans(sampling, scans);
         int next[3] = {1, 1, 1};
         assert_true(scans[0].component == PXI_JPEG_INTERLEAVED && scans[0].last == 0);
         for (int i = 1; i < count; i++) {

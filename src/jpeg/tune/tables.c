@@ -80,9 +80,7 @@ void pxi_jpeg_tune_tables(pxk_tune tune, int quality, pxi_jpeg_sampling sampling
 
 /* After a trellis, successive approximation and further bands save under 1% at any quality,
  * and mostly cost more in Huffman tables than they save. */
-int pxi_jpeg_tune_scans(pxk_tune tune, int quality, pxi_jpeg_sampling sampling,
-                        pxi_jpeg_scan scans[PXI_JPEG_MAX_SCANS]) {
-    (void)tune, (void)quality;
+int pxi_jpeg_tune_scans(pxi_jpeg_sampling sampling, pxi_jpeg_scan *scans) {
     int count = 0;
     scans[count++] = (pxi_jpeg_scan){.component = PXI_JPEG_INTERLEAVED};
     scans[count++] = (pxi_jpeg_scan){.first = 1, .last = 2};

@@ -40,8 +40,7 @@ void pxi_jpeg_tune_tables(pxk_tune tune, int quality, pxi_jpeg_sampling sampling
                           pxi_jpeg_tables *tables, pxi_jpeg_tuning *tuning);
 
 /* Returns the number of scans. */
-int pxi_jpeg_tune_scans(pxk_tune tune, int quality, pxi_jpeg_sampling sampling,
-                        pxi_jpeg_scan scans[PXI_JPEG_MAX_SCANS]);
+int pxi_jpeg_tune_scans(pxi_jpeg_sampling sampling, pxi_jpeg_scan *scans);
 
 /* Pixels to `raw` and `notes` for every held MCU, whatever the quality. It may read pixels up to
  * one MCU row above and below the held ones. Dummy blocks' values are never used. */
