@@ -3,13 +3,13 @@
 #include "resample.h"
 
 static struct {
-    double degrees;
+    double angle;
     bool expand;
 } settings;
 
 static const cli_option options[] = {
     {"angle", 0, "DEGREES", "counter-clockwise; negative turns clockwise",
-     CLI_NUMBER(&settings.degrees, -INFINITY, INFINITY), .required = true},
+     CLI_NUMBER(&settings.angle, -INFINITY, INFINITY), .required = true},
     {"expand", 0, NULL, "make the output large enough for all of the image",
      CLI_FLAG(&settings.expand)},
     {"size", 0, "WxH", "of the output; does not scale the image (default: the input's)",
@@ -18,12 +18,12 @@ static const cli_option options[] = {
     {0}};
 
 static pxk_status expand(pxk_context *context, const pxk_image *input, pxk_image *output) {
-    return pxk_rotated_size(context, input, settings.degrees, &output->width, &output->height);
+    return pxk_rotated_size(context, input, settings.angle, &output->width, &output->height);
 }
 
 static pxk_status rotate(pxk_context *context, const pxk_image *input, const float *fill,
                          const pxk_image *output) {
-    pxk_rotate_options turn = PXK_ROTATE_OPTIONS(CLI_SAMPLING(fill), .degrees = settings.degrees);
+    pxk_rotate_options turn = PXK_ROTATE_OPTIONS(CLI_SAMPLING(fill), .angle = settings.angle);
     return pxk_rotate(context, input, &turn, output);
 }
 

@@ -68,7 +68,7 @@ int main(int argc, char **argv) {
     check(pxk_context_set_stream(context, stream));
 
     pxk_image frame = render(), upright = new_surface(), turned = new_surface();
-    pxk_rotate_options turn = PXK_ROTATE_OPTIONS(.degrees = 30, .fill = {255, 255, 255, 255});
+    pxk_rotate_options turn = PXK_ROTATE_OPTIONS(.angle = 30, .fill = {255, 255, 255, 255});
     pxk_buffer jpeg = {0};
     check(pxk_copy_async(context, &frame, 1, &upright));
     check(pxk_rotate_async(context, &upright, 1, &turn, &turned));

@@ -43,7 +43,7 @@ static void describe_gpu_to_npp(void) {
 static void rotate(void *shared) {
     const job *j = shared;
     pxk_rotate_options options =
-        PXK_ROTATE_OPTIONS(.degrees = RADIANS * 180 / M_PI, .filter = j->filter,
+        PXK_ROTATE_OPTIONS(.angle = RADIANS * 180 / M_PI, .filter = j->filter,
                            .alpha = j->texture_filter ? PXK_ALPHA_DATA : PXK_ALPHA_STRAIGHT,
                            .texture_filter = j->texture_filter);
     bench_check(context, pxk_rotate_batch(context, j->from, j->count, &options, j->to));

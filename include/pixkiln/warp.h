@@ -27,8 +27,7 @@ typedef struct pxk_warp_options {
     pxk_border border; /* default PXK_BORDER_CONSTANT */
     pxk_alpha alpha;
     float fill[4]; /* the constant border, in the image's channel order and units (255 for U8) */
-    /* a, b, c, d, e, f: the source's (x, y) goes to (ax + by + c, dx + ey + f). Default identity.
-     */
+    /* a to f: the source's (x, y) goes to (ax + by + c, dx + ey + f). Default identity. */
     const double *matrix;
     bool matrix_per_image; /* `matrix` has six numbers for each image */
     bool inverse_map;      /* `matrix` takes the destination to the source instead */
@@ -54,8 +53,8 @@ typedef struct pxk_rotate_options {
     pxk_border border;
     pxk_alpha alpha;
     float fill[4];
-    double degrees;                  /* counter-clockwise; quarter turns are exact */
-    const double *degrees_per_image; /* an angle for each image, in place of `degrees` */
+    double angle;                  /* in degrees, counter-clockwise; quarter turns are exact */
+    const double *angle_per_image; /* an angle for each image, in place of `angle` */
     bool texture_filter;
     uint8_t reserved[7];
 } pxk_rotate_options;
@@ -70,7 +69,7 @@ PXK_API pxk_status pxk_rotate_async(pxk_context *context, const pxk_image *input
                                     const pxk_rotate_options *options, const pxk_image *outputs);
 
 /* The size of the smallest output that holds all of the turned image. */
-PXK_API pxk_status pxk_rotated_size(pxk_context *context, const pxk_image *image, double degrees,
+PXK_API pxk_status pxk_rotated_size(pxk_context *context, const pxk_image *image, double angle,
                                     int64_t *width, int64_t *height);
 
 typedef struct pxk_resize_options {

@@ -37,7 +37,7 @@ void fill(Held<pxk_resize_options> &held, const Settings &settings) {
 
 void fill(Held<pxk_rotate_options> &held, const Settings &settings) {
     fill_sampling(held.options, settings);
-    held.options.degrees_per_image = settings.read_list("degrees", held.doubles);
+    held.options.angle_per_image = settings.read_list("angle", held.doubles);
 }
 
 void fill(Held<pxk_warp_options> &held, const Settings &settings) {
@@ -86,9 +86,9 @@ nb::tuple haar_layout(Context &context, int dimensions, int64_t height, int64_t 
     return nb::make_tuple(layout.height, layout.width, bands);
 }
 
-nb::tuple rotated_shape(Context &context, int64_t height, int64_t width, double degrees) {
+nb::tuple rotated_shape(Context &context, int64_t height, int64_t width, double angle) {
     pxk_image image = grey_image(height, width);
-    context.check(pxk_rotated_size(context.handle, &image, degrees, &width, &height));
+    context.check(pxk_rotated_size(context.handle, &image, angle, &width, &height));
     return nb::make_tuple(height, width);
 }
 

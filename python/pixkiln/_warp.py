@@ -136,7 +136,7 @@ def rotate(
         inputs = call.read(_PIXELS, layout)
         angles = numbers("angle", flatten("angle", angle), 1, len(inputs)) or []
         angles = angles * len(inputs) if len(angles) == 1 else angles
-        options = _sampling(call, filter, border, fill, alpha) | {"degrees": angles}
+        options = _sampling(call, filter, border, fill, alpha) | {"angle": angles}
         shapes = _expanded(call, angles) if expand else _resized(call, shape)
         result: Image = _resample(call, call.context.rotate, inputs, options, shapes, out)
     return result

@@ -206,8 +206,8 @@ static pxk_status rotate(pxk_context *context, const pxk_rotate_options *given, 
     PXI_TRY(check_reserved(context, options.reserved, sizeof options.reserved));
     request asked = {
         {options.filter, options.border, options.alpha, options.fill, options.texture_filter},
-        options.degrees_per_image ? options.degrees_per_image : &options.degrees,
-        options.degrees_per_image != NULL,
+        options.angle_per_image ? options.angle_per_image : &options.angle,
+        options.angle_per_image != NULL,
         ROTATION};
     return run(context, &asked, batch);
 }
@@ -242,11 +242,11 @@ pxk_status pxk_rotate_async(pxk_context *context, const pxk_image *inputs, size_
     return rotate(context, options, pxi_batch_of(inputs, count, outputs, true));
 }
 
-pxk_status pxk_rotated_size(pxk_context *context, const pxk_image *image, double degrees,
+pxk_status pxk_rotated_size(pxk_context *context, const pxk_image *image, double angle,
                             int64_t *width, int64_t *height) {
     double cosine, sine;
     PXI_TRY(pxi_check_shape(context, image));
-    PXI_TRY(turn(context, degrees, &cosine, &sine));
+    PXI_TRY(turn(context, angle, &cosine, &sine));
     if (!width || !height)
         return pxi_fail(context, PXK_ERROR_ARGUMENT, "the width or height is NULL");
     /* An error in the sine's last bits must not add a pixel. */

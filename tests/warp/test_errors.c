@@ -25,7 +25,7 @@ TEST(bad_geometry_is_refused) {
     assert_refused(MATRIX(1, 0, 0, 0, INFINITY, 0), PXK_ERROR_ARGUMENT, "not finite");
     assert_refused(MATRIX(1, 0, 3e9, 0, 1, 0), PXK_ERROR_TOO_LARGE, "too far");
     assert_refused(MATRIX(1e-100, 0, 0, 0, 1, 0), PXK_ERROR_TOO_LARGE, "too far");
-    pxk_rotate_options options = PXK_ROTATE_OPTIONS(.degrees = NAN);
+    pxk_rotate_options options = PXK_ROTATE_OPTIONS(.angle = NAN);
     assert_fails(test_context, pxk_rotate(test_context, &input, &options, &output),
                  PXK_ERROR_ARGUMENT, "angle");
     int64_t side;
@@ -84,7 +84,7 @@ TEST(an_empty_batch_and_halves_of_one_image_are_fine) {
         .layout = PXK_LAYOUT_GREY, .width = 2, .height = 2, .data = {rows}, .pitch = {4}};
     pxk_image right = left;
     right.data[0] = &rows[0][2];
-    pxk_rotate_options options = PXK_ROTATE_OPTIONS(.degrees = 180);
+    pxk_rotate_options options = PXK_ROTATE_OPTIONS(.angle = 180);
     assert_ok(test_context, pxk_rotate(test_context, &left, &options, &right));
     assert_memory_equal(rows, ((uint8_t[]){1, 2, 4, 3, 3, 4, 2, 1}), sizeof rows);
 }

@@ -82,7 +82,7 @@ TEST(arrays_are_turned_and_resized_to_the_bytes_of_the_cpu) {
         pxk_filter filter = rng_between(&random, PXK_FILTER_NEAREST, PXK_FILTER_BICUBIC);
         pxk_border border = rng_between(&random, PXK_BORDER_CONSTANT, PXK_BORDER_MIRROR);
         pxk_rotate_options turn =
-            PXK_ROTATE_OPTIONS(.degrees = 7 * round, .filter = filter, .border = border);
+            PXK_ROTATE_OPTIONS(.angle = 7 * round, .filter = filter, .border = border);
         pxk_resize_options scale = PXK_RESIZE_OPTIONS(.filter = filter, .border = border);
         operation run = round % 5 ? run_rotate : run_resize;
         const void *options = round % 5 ? (const void *)&turn : &scale;
@@ -105,7 +105,7 @@ TEST(the_texture_unit_comes_within_its_weights_precision) {
                                  random_texels(&random, round, 250, CONTENT_FLAT)};
         pxk_type type = images[0].view.type;
         pxk_rotate_options options =
-            PXK_ROTATE_OPTIONS(.degrees = 11 * round, .alpha = PXK_ALPHA_DATA,
+            PXK_ROTATE_OPTIONS(.angle = 11 * round, .alpha = PXK_ALPHA_DATA,
                                .border = PXK_BORDER_CONSTANT + round / 12 % 4);
         random_fill(&random, type, options.fill);
         pxk_image arrays[] = {array_from(&images[0].view, round % 5),
@@ -184,7 +184,7 @@ TEST(a_graph_replays_a_surface_write_a_turn_and_a_resize) {
         image_new(&small, PXK_MEMORY_HOST, NULL), image_new(&shape, PXK_MEMORY_DEVICE, NULL),
         image_new(&small, PXK_MEMORY_DEVICE, NULL)};
     pxk_image arrays[] = {array_new(&shape, true), array_new(&shape, true)};
-    pxk_rotate_options turn = PXK_ROTATE_OPTIONS(.degrees = 25);
+    pxk_rotate_options turn = PXK_ROTATE_OPTIONS(.angle = 25);
     pxk_context *context = test_new_context(1, 0);
     cudaStream_t stream;
     cudaGraph_t graph;
@@ -223,7 +223,7 @@ TEST(queued_calls_keep_their_surfaces_until_they_have_run) {
     shape.height = shape.width;
     owned_image host = random_image(&random, &shape, CONTENT_NOISE);
     pxk_image arrays[] = {array_from(&host.view, true), array_new(&shape, true)};
-    pxk_rotate_options turn = PXK_ROTATE_OPTIONS(.degrees = 90);
+    pxk_rotate_options turn = PXK_ROTATE_OPTIONS(.angle = 90);
     for (int i = 0; i < 100; i++)
         assert_ok(test_context,
                   pxk_rotate_async(test_context, &arrays[i % 2], 1, &turn, &arrays[1 - i % 2]));

@@ -150,12 +150,11 @@ TEST(quarter_turns_are_exact) {
         owned_image turns[5] = {random_image(&random, &shape, CONTENT_NOISE)};
         for (int n = 1; n <= 4; n++) {
             turns[n] = quarter_turn(&turns[n - 1].view);
-            pxk_rotate_options options =
-                PXK_ROTATE_OPTIONS(.degrees = 90 * n + 360 * (kind % 3 - 1),
-                                   .filter = rng_between(&random, 1, 3));
+            pxk_rotate_options options = PXK_ROTATE_OPTIONS(.angle = 90 * n + 360 * (kind % 3 - 1),
+                                                            .filter = rng_between(&random, 1, 3));
             int64_t width, height;
             assert_ok(test_context,
-                      pxk_rotated_size(test_context, &shape, options.degrees, &width, &height));
+                      pxk_rotated_size(test_context, &shape, options.angle, &width, &height));
             owned_image result = result_of(&random, run_rotate, &options, turns, width, height);
             assert_true(image_equal(&result.view, &turns[n].view));
             image_free(&result);
@@ -173,7 +172,7 @@ TEST(each_image_turns_by_its_own_angle_as_a_forward_matrix_would) {
         inputs[i] = random_image(&random, &shape, CONTENT_SCENE);
         results[i] = image_new(&shape, PXK_MEMORY_HOST, NULL);
     }
-    pxk_rotate_options turns = PXK_ROTATE_OPTIONS(.degrees_per_image = degrees);
+    pxk_rotate_options turns = PXK_ROTATE_OPTIONS(.angle_per_image = degrees);
     run_everywhere(&random, test_context, run_rotate, &turns, inputs, 2, results);
     for (int i = 0; i < 2; i++) {
         double c = cos(degrees[i] * M_PI / 180), s = sin(degrees[i] * M_PI / 180), x = 40, y = 29.5;
@@ -194,7 +193,7 @@ TEST(flat_images_stay_flat) {
         owned_image input = image_new(&shape, PXK_MEMORY_HOST, NULL);
         image_fill(&input.view, CONTENT_FLAT, &random);
         pxk_rotate_options options =
-            PXK_ROTATE_OPTIONS(.degrees = 17, .filter = PXK_FILTER_BILINEAR + round % 2,
+            PXK_ROTATE_OPTIONS(.angle = 17, .filter = PXK_FILTER_BILINEAR + round % 2,
                                .border = PXK_BORDER_CLAMP);
         owned_image result =
             result_of(&random, run_rotate, &options, &input, shape.width, shape.height);
@@ -266,7 +265,7 @@ TEST(rows_may_lie_over_4_gib_apart) {
     from.data[0] = memory_new((size_t)(from.pitch[0] * from.height), memory);
     pxk_image to = from;
     to.data[0] = (char *)from.data[0] + PXI_MIB;
-    pxk_rotate_options options = PXK_ROTATE_OPTIONS(.degrees = 10);
+    pxk_rotate_options options = PXK_ROTATE_OPTIONS(.angle = 10);
     assert_ok(test_context, pxk_copy(test_context, &images[0].view, &from));
     assert_ok(test_context, pxk_rotate(test_context, &from, &options, &to));
     assert_ok(test_context, pxk_copy(test_context, &to, &images[1].view));
