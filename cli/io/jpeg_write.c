@@ -21,7 +21,7 @@ static void fit_jpeg_metadata(cli_task *task, cli_picture *picture, bool grey) {
 }
 
 static double jpeg_cpu_seconds(const cli_picture *picture, const pxk_jpeg_options *options) {
-    double nanoseconds = options->tune ? 30 : options->progressive ? 15 : options->optimize ? 2 : 1;
+    double nanoseconds = options->tune || options->progressive ? 7 : options->optimize ? 3 : 2;
     return (double)cli_pixel_count(picture) * nanoseconds * (options->max_size ? 3e-9 : 1e-9);
 }
 

@@ -71,8 +71,8 @@ static pxk_status check_item(pxk_context *context, const pxk_image *given, const
 
 /* On one core with AVX2, at ordinary qualities. */
 static double seconds_per_pixel(const pxk_jpeg_options *options) {
-    double seconds = options->tune ? 20e-9 : options->progressive ? 5e-9 : 1.5e-9;
-    return seconds * (options->optimize ? 1.7 : 1) * (options->max_size ? 3 : 1);
+    double seconds = options->tune || options->progressive ? 7e-9 : options->optimize ? 3e-9 : 2e-9;
+    return seconds * (options->max_size ? 3 : 1);
 }
 
 static pxk_status check_pointers(pxi_call *call, const pxk_image *image, const pxk_buffer *file) {
