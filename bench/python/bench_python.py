@@ -19,6 +19,8 @@ SMALL_CALLS = [
     ("dct8x8",),
     ("haar2",),
     ("rotate", 30),
+    ("resize", (4, 4)),
+    ("warp", [1, 0.1, 0, 0, 1, 0]),
 ]
 
 

@@ -13,6 +13,7 @@ Border = Literal["constant", "clamp", "wrap", "mirror"]
 FILTERS = {"nearest": 1, "bilinear": 2, "bicubic": 3, "box": 4, "kaiser": 5, "lanczos": 6}
 BORDERS = {"constant": 1, "clamp": 2, "wrap": 3, "mirror": 4}
 
+_NUMBERS = frozenset((int, float))
 _OTHER_SPELLINGS = {"gray": "grey", "colour": "color"}
 
 
@@ -36,8 +37,10 @@ def choose(name: str, value: object, choices: Mapping[str, int]) -> int:
 
 def flatten(name: str, value: Any) -> list[Any]:
     """The numbers in a number, in nested sequences or in an array of any library."""
-    if type(value) in (int, float):
+    if type(value) in _NUMBERS:
         return [value]
+    if type(value) in (list, tuple) and _NUMBERS.issuperset(map(type, value)):
+        return list(value)
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, int | float):
         return [value]

@@ -16,7 +16,7 @@ from ._arguments import (
     shape_for_each,
 )
 from ._call import Call
-from ._forms import Rules, Shape
+from ._forms import Form, Rules, Shape
 from ._native import Images
 from ._results import produce
 
@@ -42,8 +42,7 @@ def _sampling(call: Call, filter: str, border: str, fill: Fill, alpha: str) -> d
 
 
 def _resized(call: Call, shape: Any) -> list[Shape]:
-    wanted = shape_for_each(shape, len(call.forms))
-    return [form.resized(size) for form, size in zip(call.forms, wanted, strict=True)]
+    return list(map(Form.resized, call.forms, shape_for_each(shape, len(call.forms))))
 
 
 def _resample(
@@ -145,6 +144,8 @@ def rotate(
 def _matrices(matrix: Any, count: int) -> list[float]:
     """Six numbers for each image."""
     values = flatten("matrix", matrix)
+    if len(values) == 6:
+        return values * count
     size = next((size for size in (6, 9) if len(values) in (size, size * count)), None)
     if size is None:
         raise ValueError(
