@@ -7,6 +7,7 @@ is left in build/tunes.svg.
 """
 
 import io
+import subprocess
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -47,6 +48,11 @@ def jpegli(image: Any, quality: int) -> bytes:
     return bytes(pyjpegli.encode(image, image.shape[1], image.shape[0], quality))
 
 
+def progressive_jpegli(image: Any, quality: int) -> bytes:
+    """pyjpegli writes one scan, where jpegli's own command would write a progressive file."""
+    return subprocess.check_output(["jpegtran", "-progressive"], input=jpegli(image, quality))
+
+
 def mozjpeg(image: Any, quality: int) -> bytes:
     """Version 4.0.3, which jpeglib builds without SIMD."""
     with jpeglib.version("mozjpeg403"), tempfile.NamedTemporaryFile() as file:
@@ -58,7 +64,7 @@ ENCODERS: dict[str, Callable[[Any, int], bytes]] = {
     "libjpeg-turbo": libjpeg_turbo,
     "perceptual": partial(pixkiln.encode_jpeg, tune="perceptual", device="cpu", threads=1),
     "psnr": partial(pixkiln.encode_jpeg, tune="psnr", device="cpu", threads=1),
-    "jpegli": jpegli,
+    "jpegli": progressive_jpegli,
     "mozjpeg": mozjpeg,
 }
 
@@ -117,11 +123,12 @@ def sizes() -> None:
 
 def speed() -> None:
     image = mosaic(1920, 1080)
-    times = {name: median_ms(partial(encode, image, 75)) for name, encode in ENCODERS.items()}
+    encoders = ENCODERS | {"jpegli": jpegli}
+    times = {name: median_ms(partial(encode, image, 75)) for name, encode in encoders.items()}
     for tune in TARGETS:
         name = f"{tune}, 1080p q75, one core"
         report(name, times[tune], "mozjpeg, no SIMD", times["mozjpeg"], 3)
-        report(name, times[tune], "jpegli", times["jpegli"])
+        report(name, times[tune], "jpegli, one scan", times["jpegli"])
 
 
 if __name__ == "__main__":
