@@ -158,8 +158,9 @@ const cli_command cli_dct_command = {
     .description =
         "Takes the orthonormal DCT of each 8×8 block of each channel, after subtracting 128. The "
         "input is an image or a .npy array, whose floats are taken as they are.\n"
-        "An image as OUTPUT gets the round trip through quantising, and its PSNR is printed. A "
-        ".npy file gets the coefficients as float32, with each block's DC at its top left.",
+        "An image as OUTPUT gets the round trip through quantising, and its PSNR is printed; a "
+        "JPEG OUTPUT then loses more. A .npy file gets the coefficients as float32, with each "
+        "block's DC at its top left.",
     .options = options,
     .examples =
         (const cli_example[]){

@@ -25,7 +25,8 @@ typedef struct reading {
     size_t count, signs; /* `signs` counts the numbers that begin with a plus */
     cli_span last, title;
     int64_t line, rows, columns;
-    int64_t widest_line; /* the first with several numbers */
+    int64_t widest_line;  /* the first with several numbers */
+    int64_t missing_line; /* the first that is "", as a CSV writer spells a lone empty cell */
     char problem[200];
 } reading;
 
@@ -98,7 +99,7 @@ static bool read_line(reading *r, cli_span line) {
     size_t before = r->count;
     cli_span bad;
     if (!read_fields(r, line, &bad)) {
-        const char *hint = r->rows && r->count > before ? "; --column N picks a column" : "";
+        const char *hint = r->count > before ? "; --column N picks a column" : "";
         r->count = before;
         if (is_empty(bad))
             refuse(r, "a value is missing");
@@ -107,6 +108,8 @@ static bool read_line(reading *r, cli_span line) {
         CLI_TRY(!r->rows && is_title(line, bad));
         r->title = line;
     }
+    if (!r->missing_line && spells(line, "\"\""))
+        r->missing_line = r->line;
     int64_t numbers = (int64_t)(r->count - before);
     r->rows += numbers > 0;
     if (numbers > 1 && !r->widest_line) {
@@ -181,6 +184,36 @@ static bool read_in_any_sense(cli_task *task, reading *r, cli_span text, cli_dec
     return cli_fail(task, "%s", furthest.problem);
 }
 
+static bool is_number(cli_span field) {
+    double value;
+    for (cli_comma comma = CLI_COMMA_SEPARATES; comma <= CLI_COMMA_GROUPS; comma++)
+        if (cli_parse_field(field, comma, &value))
+            return true;
+    return false;
+}
+
+/* The only column with numbers in a table that has headings, and dates or remarks; or else 0. */
+static int32_t find_column(cli_span text) {
+    int32_t found = 0;
+    char headings = 0; /* their separator */
+    for (cli_span line, field; cli_next_line(&text, &line);) {
+        char separator = cli_find_separator(line, CLI_COMMA_SEPARATES);
+        int filled = 0;
+        for (int32_t column = 1; column < INT32_MAX && cli_next_field(&line, separator, &field);
+             column++) {
+            filled += !is_empty(field);
+            if (!is_number(field))
+                continue;
+            if (separator != headings || (found && found != column))
+                return 0;
+            found = column;
+        }
+        if (!found && filled > 1 && separator != ' ')
+            headings = separator;
+    }
+    return found;
+}
+
 /* Every number begins a run of digits. */
 static size_t most_numbers(cli_span text) {
     size_t runs = 0;
@@ -195,11 +228,15 @@ bool cli_parse_signal(cli_task *task, cli_bytes file, const cli_array_options *o
     if (strlen(text.start) != file.size)
         return cli_fail(task, "not plain text; save it as UTF-8 or ASCII, not UTF-16");
     text.start += strncmp(text.start, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    reading r = {.column = options->column};
+    reading r = {.column = options->column ? options->column : find_column(text)};
     CLI_TRY(r.values = cli_alloc(task, most_numbers(text) * sizeof *r.values));
     CLI_TRY(read_in_any_sense(task, &r, text, options->decimal));
     if (most_numbers(r.title) > 1)
         cli_warn(task, "'%.*s' is taken as a title", length_of(r.title), r.title.start);
+    if (r.column != options->column)
+        cli_warn(task, "only column %d has numbers, so that is read", r.column);
+    if (r.missing_line)
+        cli_warn(task, "empty cells are left out, from line %" PRId64 " on", r.missing_line);
     *array = (cli_array){.image = {.layout = PXK_LAYOUT_GREY,
                                    .type = PXK_TYPE_F64,
                                    .width = (int64_t)r.count,

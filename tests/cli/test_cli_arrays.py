@@ -64,7 +64,13 @@ def test_tables_and_options(pixkiln, text, options, wanted):
 
 @pytest.mark.parametrize(
     ("text", "wanted", "words"),
-    [("0,95\n0,2\n0,61\n", [0.95, 0.2, 0.61], "decimal marks"), ("Run 2\n4\n5\n", [4, 5], "title")],
+    [
+        ("0,95\n0,2\n0,61\n", [0.95, 0.2, 0.61], "decimal marks"),
+        ("Run 2\n4\n5\n", [4, 5], "title"),
+        ("day,level\n2024-01-01,5\n2024-01-02,7.5\n", [5, 7.5], "column 2"),
+        ("Log\n\nlevel;remark\n0,5;checked\n0,75;\n", [0.5, 0.75], "column 1"),
+        ('value\n4\n""\n5\n', [4, 5], "line 3"),
+    ],
 )
 def test_a_likely_reading_is_mentioned(pixkiln, text, wanted, words):
     Path("in.txt").write_text(text)
@@ -85,6 +91,10 @@ def test_a_likely_reading_is_mentioned(pixkiln, text, wanted, words):
         ("1\n1e999\n", "line 2: '1e999'"),
         ("1\n(2)\n", "line 2: '(2)'"),
         ("1.5,\n2,checked\n", "'checked' is not a number; --column"),
+        ("1.5,checked\n2,checked\n", "--column"),
+        ("t,name,level\n1,a,n/a\n2,b,7\n", "--column"),
+        ("day,level\n2024-01-01,5\n2024-01-02,n/a\n", "line 3: 'n/a'"),
+        ("weight\n1,5 kg\n2,5 kg\n", "not a number"),
         ("1,,3", "line 1: a value is missing"),
         ("0.5,1.5\n0.6,1.7\n", "--column"),
         ("0,15\n1,7\n2,31\n", "--column"),
