@@ -12,6 +12,17 @@ struct pxi_grid {
     bool early = false;
 };
 
+/* For __launch_bounds__: `wanted` blocks on a multiprocessor, or as many as it has threads for. */
+constexpr int pxi_resident_blocks(int threads, int wanted) {
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+    return PXI_MIN(wanted, 2048 / threads);
+#elif __CUDA_ARCH__ > 800
+    return PXI_MIN(wanted, 1536 / threads);
+#else
+    return PXI_MIN(wanted, 1024 / threads);
+#endif
+}
+
 #ifdef __CUDACC__
 
 /* The anchor by which modules_gpu.c finds this file's kernels. */

@@ -94,7 +94,8 @@ DEVICE uint32_t stuffed_size(pxi_jpeg_piece piece, pxi_jpeg_place place) {
     return size + warp_sum(full) + (has_marker(piece) ? 2 : 0);
 }
 
-static __global__ void __launch_bounds__(32 * PIECES_IN_GROUP, 2)
+static __global__ void __launch_bounds__(32 * PIECES_IN_GROUP,
+                                         pxi_resident_blocks(32 * PIECES_IN_GROUP, 2))
     place_pieces(const __grid_constant__ pxi_jpeg_job job) {
     __shared__ pxi_jpeg_place places[PIECES_IN_GROUP];
     pxi_await_previous_kernel();
@@ -221,7 +222,7 @@ DEVICE void write_piece(const pxi_jpeg_job &job, const pxi_jpeg_window &window, 
         write_body(out, piece, place);
 }
 
-static __global__ void __launch_bounds__(32 * WRITERS, 5)
+static __global__ void __launch_bounds__(32 * WRITERS, pxi_resident_blocks(32 * WRITERS, 5))
     write_pieces(const __grid_constant__ pxi_jpeg_job job, pxi_jpeg_window window) {
     __shared__ __align__(16) uint8_t gathered[WRITERS][GATHERED_BYTES];
     pxi_await_previous_kernel();
