@@ -136,7 +136,7 @@ TEST(twenty_thousand_tiles_take_one_call) {
     static pxk_image images[TILES];
     static pxk_blocks blocks[TILES];
     rng random = {5};
-    size_t count = (size_t)test_rounds(TILES);
+    size_t count = (size_t)test_cases(TILES);
     pxk_memory memory = test_on_gpu() ? PXK_MEMORY_DEVICE : PXK_MEMORY_HOST;
     pxk_blocks_options options = PXK_BLOCKS_OPTIONS(.effort = PXK_EFFORT_FAST);
     pxk_image shape = {.layout = PXK_LAYOUT_GREY, .width = 4 * (int64_t)count, .height = 4};

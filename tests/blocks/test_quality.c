@@ -31,7 +31,7 @@ static double peer_psnr(const pxk_image *image, pxk_block_format format, block_e
 }
 
 TEST(solid_blocks_are_optimal) {
-    int count = test_rounds(256);
+    int count = test_cases(256);
     owned_image image = scene(4, (int64_t)4 * count, 1);
     for (int i = 0; i < 16 * count; i++) {
         int n = i / 16; /* every value in every channel */
@@ -54,7 +54,7 @@ TEST(solid_blocks_are_optimal) {
 
 TEST(best_bc1_is_within_a_hundredth_of_a_decibel_of_the_optimum) {
     owned_image image = scene(64, 32, 2);
-    image.view.height = (int64_t)4 * test_rounds(8);
+    image.view.height = (int64_t)4 * test_cases(8);
     owned_image best = blocks_round_trip(test_context, &image.view, PXK_BLOCK_BC1,
                                          PXK_BLOCKS_OPTIONS(.effort = PXK_EFFORT_BEST));
     double error = squared_error(&image.view, &best.view, 0, 3);
@@ -102,7 +102,7 @@ TEST(a_heavier_channel_gets_less_error) {
 
 TEST(kodak_reaches_the_recorded_figures) {
     test_needs_corpus();
-    test_needs(test_rounds(100) == 100, "a full run");
+    test_needs(test_cases(100) == 100, "a full run");
     static const struct {
         pxk_block_format format;
         pxk_effort effort;

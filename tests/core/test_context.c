@@ -81,7 +81,7 @@ TEST(pool_runs_each_task_once) {
 }
 
 TEST(pool_survives_fork) {
-    test_needs(test_rounds(100) == 100, "a run without an emulator or sanitizer");
+    test_needs(test_cases(100) == 100, "a run without an emulator or sanitizer");
     assert_true(each_task_runs_once(100));
     pid_t child = fork();
     if (child == 0)

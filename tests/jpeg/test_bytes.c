@@ -44,7 +44,7 @@ static void check_each_coding(pxk_context *context, owned_image image, pxk_jpeg_
 
 TEST(photographs) {
     test_needs_corpus();
-    for (int i = 0; i < rounds(8); i++)
+    for (int i = 0; i < PXI_MIN(rounds(8), 8); i++)
         check_each_coding(test_context, corpus_kodak(3 * i, PXK_LAYOUT_RGB),
                           PXK_JPEG_OPTIONS(.quality = 98 - 11 * i, .subsampling = i));
 }

@@ -31,6 +31,8 @@ int test_rounds(int rounds) {
     return (int)PXI_MAX(scaled, 1);
 }
 
+int test_cases(int cases) { return PXI_MIN(cases, test_rounds(cases)); }
+
 pxk_memory test_any_memory(rng *random) {
     int pick = rng_between(random, 0, 5);
     if (!test_on_gpu() || pick == 0)

@@ -36,6 +36,9 @@ pxk_memory test_any_memory(rng *random);
 /* How many of `rounds` to run: PIXKILN_TEST_PERCENT cuts them under emulators and sanitizers. */
 int test_rounds(int rounds);
 
+/* The same for cases from a fixed list, of which there can be no more. */
+int test_cases(int cases);
+
 /* Whether to run tests that take gigabytes or many seconds: PIXKILN_TEST_LARGE=1. */
 bool test_large(void);
 

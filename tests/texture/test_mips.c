@@ -251,7 +251,7 @@ static double coverage(const owned_image *level, double cutoff) {
 
 TEST(blades_of_grass_keep_their_coverage) {
     rng random = {3};
-    for (int round = 0; round < test_rounds(6); round++) {
+    for (int round = 0; round < test_cases(6); round++) {
         owned_image image = new_rgba(256, 256, PXK_TYPE_U8);
         memset(image.view.data[0], 0, pxk_image_size(&image.view));
         for (int blade = 0; blade < 40 + 50 * round; blade++) {

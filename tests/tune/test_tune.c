@@ -90,7 +90,7 @@ TEST(a_batch_equals_its_images_alone) {
 
 /* Chroma is sharpened with rows of the band above and below. */
 TEST(bands_leave_no_seam) {
-    test_needs(!test_simulated() && test_rounds(2) == 2, "a fast machine");
+    test_needs(!test_simulated() && test_cases(2) == 2, "a fast machine");
     owned_image image = new_picture(PXK_LAYOUT_RGB, 2500, 2403, CONTENT_SCENE, &(rng){3});
     pxk_context *cramped = test_new_context(2, 16 * PXI_MIB);
     pxk_jpeg_options options = PXK_JPEG_OPTIONS(.tune = PXK_TUNE_PERCEPTUAL);
@@ -160,7 +160,7 @@ TEST(black_and_white_stay_pure) {
 /* bench/jpeg/bench_sizes.py has the full report, with SSIMULACRA 2. */
 TEST(photographs_shrink_and_beat_a_default_file_as_small) {
     test_needs_corpus();
-    int count = test_simulated() ? 1 : PXI_MAX(1, test_rounds(4));
+    int count = test_simulated() ? 1 : test_cases(4);
     for (int i = 0; i < count; i++) {
         owned_image image = corpus_kodak(2 + 6 * i, PXK_LAYOUT_RGB);
         double sizes[3], psnrs[3];

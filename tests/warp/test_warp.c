@@ -82,7 +82,7 @@ TEST(large_images_follow_the_definition) {
         double c = cos(round), s = sin(round);
         double map[] = {c, -s, 128 - 96 * c + 64 * s, s, c, 120 - 96 * s - 64 * c};
         pxk_warp_options options = random_options(&random, from.type, map);
-        options.filter = PXK_FILTER_BICUBIC - round / KIND_COUNT;
+        options.filter = PXK_FILTER_BICUBIC - round / KIND_COUNT % 3;
         owned_image result = result_of(&random, run_warp, &options, &input, 192, 128);
         check_warp(&input.view, &options, &result.view);
         image_free(&input);
