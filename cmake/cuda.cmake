@@ -51,6 +51,9 @@ enable_language(CUDA)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 # The host flags keep libstdc++ out of the library.
-add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-lineinfo>"
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics>")
+# Packages are kept small; other builds show a profiler their source lines.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CUDA>:$<IF:$<BOOL:${PIXKILN_ALL_GPUS}>,-Xfatbin=-compress-all,-lineinfo>>")
 set(PIXKILN_CUDA_RUNTIME CUDA::cudart_static)
