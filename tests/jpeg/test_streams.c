@@ -3,6 +3,9 @@
 
 #include "core/context.h"
 #include "jpeg/oracle.h"
+#ifdef PXI_SIMULATED
+#include "simulator/simulator.h"
+#endif
 
 #define assert_cuda(call) assert_int_equal(call, cudaSuccess)
 
@@ -142,6 +145,30 @@ TEST(the_cpu_serves_device_memory) {
     }
 }
 
-TEST_MAIN(cmocka_unit_test(calls_wait_for_the_callers_work),
+TEST(turing_lacks_only_410) {
+    test_needs(test_simulated(), "the simulator");
+#ifdef PXI_SIMULATED
+    uint8_t pixels[16][32][3] = {0};
+    pxk_image image = {.layout = PXK_LAYOUT_RGB, .width = 32, .height = 16, .data = {pixels}};
+    pxk_buffer file = {0};
+    unsigned before = sim_max_shared;
+    sim_max_shared = 64 * 1024;
+    for (pxk_subsampling kind = PXK_SUBSAMPLING_444; kind <= PXK_SUBSAMPLING_GREY; kind++)
+        for (pxk_tune tune = PXK_TUNE_NONE; tune <= PXK_TUNE_PERCEPTUAL; tune++) {
+            pxk_jpeg_options options =
+                PXK_JPEG_OPTIONS(.subsampling = kind, .tune = tune, .baseline = true);
+            pxk_status status = pxk_jpeg_encode(test_context, &image, &options, &file);
+            if (kind == PXK_SUBSAMPLING_410)
+                assert_fails(test_context, status, PXK_ERROR_UNSUPPORTED, "use the CPU");
+            else
+                assert_ok(test_context, status);
+        }
+    sim_max_shared = before;
+    pxk_buffer_free(&file);
+#endif
+}
+
+TEST_MAIN(cmocka_unit_test(turing_lacks_only_410),
+          cmocka_unit_test(calls_wait_for_the_callers_work),
           cmocka_unit_test(graphs_encode_new_pixels), cmocka_unit_test(what_a_stream_cannot_do),
           cmocka_unit_test(the_cpu_serves_device_memory))

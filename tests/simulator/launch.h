@@ -40,7 +40,7 @@ static inline bool sim_can_launch(const pxi_grid &grid) {
     dim3 blocks = grid.blocks, threads = grid.threads;
     uint64_t count = (uint64_t)threads.x * threads.y * threads.z;
     return count && count <= SIM_MAX_THREADS && threads.z <= 64 && blocks.x - 1 < INT32_MAX &&
-           blocks.y - 1 < 65535 && blocks.z - 1 < 65535 && grid.shared_bytes <= SIM_MAX_SHARED;
+           blocks.y - 1 < 65535 && blocks.z - 1 < 65535 && grid.shared_bytes <= sim_max_shared;
 }
 
 template <typename... Parameters>

@@ -8,7 +8,10 @@
 
 PXI_BEGIN_C
 
-enum { SIM_POISON = 0xCD, SIM_MAX_THREADS = 1024, SIM_MAX_SHARED = 227 * 1024 };
+enum { SIM_POISON = 0xCD, SIM_MAX_THREADS = 1024 };
+
+/* The dynamic shared memory that a block may have: the H100's, unless a test lowers it. */
+extern unsigned sim_max_shared;
 
 __attribute__((noreturn, format(printf, 1, 2))) void sim_abort(const char *format, ...);
 

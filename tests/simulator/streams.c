@@ -33,6 +33,7 @@ static _Thread_local struct {
     bool broken;
 } capture;
 
+unsigned sim_max_shared = 227 * 1024;
 static _Atomic pid_t started_in;
 
 /* As with CUDA 13, a forked child can still count the devices but not ask about one. */
@@ -51,14 +52,14 @@ cudaError_t cudaGetDevice(int *device) {
 cudaError_t cudaSetDevice(int device) { return device ? cudaErrorInvalidDevice : cudaSuccess; }
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
-    static const int values[][2] = {{cudaDevAttrMultiProcessorCount, 3},
-                                    {cudaDevAttrComputeCapabilityMajor, 9},
-                                    {cudaDevAttrComputeCapabilityMinor, 0},
-                                    {cudaDevAttrMaxSharedMemoryPerBlockOptin, SIM_MAX_SHARED},
-                                    {cudaDevAttrMaxThreadsPerMultiProcessor, 2048},
-                                    {cudaDevAttrL2CacheSize, 50 << 20},
-                                    {cudaDevAttrTextureAlignment, 512},
-                                    {cudaDevAttrTexturePitchAlignment, 32}};
+    const int values[][2] = {{cudaDevAttrMultiProcessorCount, 3},
+                             {cudaDevAttrComputeCapabilityMajor, 9},
+                             {cudaDevAttrComputeCapabilityMinor, 0},
+                             {cudaDevAttrMaxSharedMemoryPerBlockOptin, (int)sim_max_shared},
+                             {cudaDevAttrMaxThreadsPerMultiProcessor, 2048},
+                             {cudaDevAttrL2CacheSize, 50 << 20},
+                             {cudaDevAttrTextureAlignment, 512},
+                             {cudaDevAttrTexturePitchAlignment, 32}};
     if (started_in && started_in != getpid())
         return cudaErrorInitializationError;
     for (size_t i = 0; i < PXI_COUNT(values); i++)

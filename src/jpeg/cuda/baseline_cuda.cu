@@ -225,6 +225,15 @@ pxk_status pxi_jpeg_cuda_convert(pxi_call *call, const pxi_jpeg_job *job, pxi_jp
     unsigned threads = 32U * job->sampling.blocks;
     unsigned bytes =
         sizeof(block_tables) + threads * (OWN_WORDS + JOINING_WORDS) * sizeof(uint32_t);
+    int most = 64 * 1024; /* Turing's, which is too little only for the ten blocks of 4:1:0 */
+    if ((int)bytes > most)
+        PXI_CUDA_TRY(call->context,
+                     cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                            call->context->cuda->index));
+    if ((int)bytes > most)
+        return pxi_fail(call->context, PXK_ERROR_UNSUPPORTED,
+                        "4:1:0 needs more shared memory than this GPU has; use the CPU or another "
+                        "subsampling");
     return pxi_launch(call, convert_mcus,
                       {to <= PXI_JPEG_LEVELS ? job->held_tiles : job->tiles, threads, bytes, true},
                       *job, from, to);
