@@ -9,7 +9,7 @@ import numpy as np
 import pixkiln
 from timing import begin, median_ms, mosaic, report, wanted
 
-DEGREES = math.angle(0.5)
+DEGREES = math.degrees(0.5)
 FILTERS = {"bilinear": cv2.INTER_LINEAR, "bicubic": cv2.INTER_CUBIC, "box": cv2.INTER_AREA}
 
 
