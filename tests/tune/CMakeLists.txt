@@ -1,5 +1,4 @@
-find_package(JPEG REQUIRED)
-pixkiln_test(tune SOURCES test_tune.c decoded.c LIBRARIES JPEG::JPEG)
+pixkiln_test(tune SOURCES test_tune.c LIBRARIES jpeg_oracle)
 pixkiln_test(tune_trellis ONCE SOURCES test_trellis.c)
 
 # What scripts/tune/train.py loads.

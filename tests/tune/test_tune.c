@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tune/decoded.h"
+#include "jpeg/oracle.h"
 
 static pxk_buffer encode(pxk_context *context, const pxk_image *image, pxk_jpeg_options options) {
     pxk_buffer file = {0};
@@ -18,12 +18,18 @@ static void assert_same_and_free(pxk_buffer a, pxk_buffer b) {
     pxk_buffer_free(&b);
 }
 
-static owned_image new_picture(pxk_layout layout, int width, int height, content kind,
-                               rng *random) {
-    owned_image image =
-        image_new(&(pxk_image){.layout = layout, .width = width, .height = height}, 0, NULL);
-    image_fill(&image.view, kind, random);
-    return image;
+/* Of a file against an 8-bit RGB image, in dB. */
+static double decoded_psnr(const pxk_buffer *file, const pxk_image *original) {
+    owned_image decoded = oracle_decode(file);
+    assert_true(decoded.view.width == original->width && decoded.view.height == original->height);
+    double squares = 1e-3;
+    for (int64_t y = 0; y < original->height; y++)
+        for (int64_t i = 0; i < 3 * original->width; i++) {
+            int error = pxi_row(&decoded.view, 0, y)[i] - pxi_row(original, 0, y)[i];
+            squares += error * error;
+        }
+    image_free(&decoded);
+    return 10 * log10(3 * 255.0 * 255 * (double)(original->width * original->height) / squares);
 }
 
 static pxk_jpeg_options any_options(rng *random) {
@@ -62,7 +68,7 @@ TEST(every_back_end_writes_the_same_valid_file) {
         owned_image placed = image_clone(&host.view, test_any_memory(&random), &random);
         pxk_jpeg_options options = any_options(&random);
         pxk_buffer file = encode(test_context, &placed.view, options);
-        owned_image decoded = decode_pixels(&file);
+        owned_image decoded = oracle_decode(&file);
         assert_same_and_free(file, encode(test_reference, &host.view, options));
         image_free(&decoded);
         image_free(&placed);
@@ -91,7 +97,7 @@ TEST(a_batch_equals_its_images_alone) {
 /* Chroma is sharpened with rows of the band above and below. */
 TEST(bands_leave_no_seam) {
     test_needs(!test_simulated() && test_cases(2) == 2, "a fast machine");
-    owned_image image = new_picture(PXK_LAYOUT_RGB, 2500, 2403, CONTENT_SCENE, &(rng){3});
+    owned_image image = filled_image(PXK_LAYOUT_RGB, 2500, 2403, CONTENT_SCENE, &(rng){3});
     pxk_context *cramped = test_new_context(2, 16 * PXI_MIB);
     pxk_jpeg_options options = PXK_JPEG_OPTIONS(.tune = PXK_TUNE_PERCEPTUAL);
     assert_same_and_free(encode(cramped, &image.view, options),
@@ -102,8 +108,8 @@ TEST(bands_leave_no_seam) {
 
 TEST(channel_order_and_alpha_change_nothing) {
     rng random = {4};
-    owned_image rgb = new_picture(PXK_LAYOUT_RGB, 150, 37, CONTENT_SCENE, &random);
-    owned_image bgra = new_picture(PXK_LAYOUT_BGRA, 150, 37, CONTENT_NOISE, &random);
+    owned_image rgb = filled_image(PXK_LAYOUT_RGB, 150, 37, CONTENT_SCENE, &random);
+    owned_image bgra = filled_image(PXK_LAYOUT_BGRA, 150, 37, CONTENT_NOISE, &random);
     for (int i = 0; i < 3 * 150 * 37; i++)
         pxi_row(&bgra.view, 0, 0)[i / 3 * 4 + 2 - i % 3] = pxi_row(&rgb.view, 0, 0)[i];
     pxk_jpeg_options options = PXK_JPEG_OPTIONS(.tune = PXK_TUNE_PSNR);
@@ -116,7 +122,7 @@ TEST(channel_order_and_alpha_change_nothing) {
 TEST(quality_100_is_nearly_lossless) {
     rng random = {5};
     for (int round = 0; round < 2 * CONTENT_COUNT; round++) {
-        owned_image image = new_picture(PXK_LAYOUT_RGB, 67, 45, round / 2, &random);
+        owned_image image = filled_image(PXK_LAYOUT_RGB, 67, 45, round / 2, &random);
         pxk_buffer file = encode(test_context, &image.view,
                                  PXK_JPEG_OPTIONS(.tune = 1 + round % 2, .quality = 100,
                                                   .subsampling = PXK_SUBSAMPLING_444));
@@ -128,7 +134,7 @@ TEST(quality_100_is_nearly_lossless) {
 
 /* At quality 100 little but the subsampling is lost, and the tunes must lose less by it. */
 TEST(subsampled_colour_is_no_worse_than_the_default) {
-    owned_image image = new_picture(PXK_LAYOUT_RGB, 160, 96, CONTENT_SCENE, &(rng){6});
+    owned_image image = filled_image(PXK_LAYOUT_RGB, 160, 96, CONTENT_SCENE, &(rng){6});
     for (pxk_subsampling s = PXK_SUBSAMPLING_444; s <= PXK_SUBSAMPLING_GREY; s++) {
         double psnrs[3];
         for (pxk_tune tune = PXK_TUNE_NONE; tune <= PXK_TUNE_PSNR; tune++) {
@@ -145,7 +151,7 @@ TEST(subsampled_colour_is_no_worse_than_the_default) {
 }
 
 TEST(black_and_white_stay_pure) {
-    owned_image image = new_picture(PXK_LAYOUT_RGB, 24, 24, CONTENT_FLAT, &(rng){7});
+    owned_image image = filled_image(PXK_LAYOUT_RGB, 24, 24, CONTENT_FLAT, &(rng){7});
     for (int round = 0; round < 4 * 100; round += test_simulated() ? 13 : 1) {
         memset(image.view.data[0], round % 2 * 255, image.sizes[0]);
         pxk_buffer file =
