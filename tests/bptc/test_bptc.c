@@ -237,10 +237,10 @@ TEST(weights_favour_their_channel) {
 /* A block cut to 2×1 by the image's edge has two colours, which a line joins but for p-bits. */
 TEST(texels_outside_the_image_cost_nothing) {
     rng random = {7};
-    for (int round = 0; round < test_rounds(30); round++) {
+    for (int round = 0; round < test_cases(30); round++) {
         owned_image image = new_texels(PXK_BLOCK_BC7, 2, 1);
         image_fill(&image.view, CONTENT_NOISE, &random);
-        assert_true(round_trip_error(&image.view, PXK_BLOCK_BC7, PXK_BLOCKS_OPTIONS(), -1) < 1);
+        assert_true(round_trip_error(&image.view, PXK_BLOCK_BC7, PXK_BLOCKS_OPTIONS(), -1) < 0.8);
         image_free(&image);
     }
 }
