@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
+/* Second, because it numbers its codes by the version that jpeglib.h declares. */
+#include <jerror.h>
 
 #include "io/formats.h"
 #include "io/metadata.h"
