@@ -59,6 +59,18 @@ def corpus():
 
 
 @pytest.fixture(scope="session")
+def needs_reader(pixkiln):
+    """needs_reader(kind) skips if that format's library is optional and this build lacks it."""
+    missing = {"tiff", "webp", "openexr"} - set(pixkiln.json("info")["reads"].lower().split(", "))
+
+    def check(kind):
+        if kind in missing:
+            pytest.skip(f"built without {kind}")
+
+    return check
+
+
+@pytest.fixture(scope="session")
 def has_gpu(pixkiln):
     return bool(pixkiln.json("info")["gpus"])
 

@@ -15,9 +15,8 @@ def light(photo):
 
 
 @pytest.fixture(scope="module")
-def exr(pixkiln):
-    if "OpenEXR" not in pixkiln.json("info")["reads"]:
-        pytest.skip("built without OpenEXR")
+def exr(needs_reader):
+    needs_reader("openexr")
     return pytest.importorskip("OpenEXR")
 
 

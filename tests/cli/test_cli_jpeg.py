@@ -115,7 +115,10 @@ def camera_exif(orientation=1):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("kind", ["jpeg", "png", "webp", "tiff"])
-def test_pixels_are_turned_upright_and_metadata_is_kept(encode, photo, kind, orientation):
+def test_pixels_are_turned_upright_and_metadata_is_kept(
+    encode, photo, needs_reader, kind, orientation
+):
+    needs_reader(kind)
     Image.fromarray(photo()).save("a", kind, exif=camera_exif(orientation), icc_profile=SRGB)
     upright = ImageOps.exif_transpose(Image.open(io.BytesIO(Path("a").read_bytes())))
     assert encode("a", "--strip") == pillow_jpeg(upright)

@@ -58,9 +58,10 @@ def test_every_bmpsuite_file(corpus, difference):
     files = sorted((corpus / "bmpsuite").glob("*.bmp"))
     assert len(files) > 20
     for path in files:
-        # Pillow rounds down where it widens 5 or 6 bits, and refuses unusual bit fields.
+        # Pillow rounds down where it widens 5 or 6 bits, and refuses unusual bit fields. Its
+        # version 12 misreads pal4rle. The twins hold the same pictures.
         tolerance = path.name.startswith("rgb16")
-        twin = path.with_name(path.name.replace("rgb32bf", "rgb24"))
+        twin = path.with_name(path.name.replace("rgb32bf", "rgb24").replace("pal4rle", "pal4"))
         assert difference(path, Image.open(twin).convert("RGB")) <= tolerance, path.name
 
 
@@ -85,9 +86,10 @@ SAVED_BY_PILLOW = [
 
 
 @pytest.fixture(params=SAVED_BY_PILLOW, ids=lambda case: "-".join(map(str, case)))
-def saved(request, photo):
+def saved(request, photo, needs_reader):
     """A file whose name says nothing about its format."""
     kind, mode, options = request.param
+    needs_reader(kind)
     image = Image.fromarray(photo(channels=4 if "A" in mode else 3)).convert(mode)
     image.save("picture.dat", kind, **options)
     return Path("picture.dat")
@@ -126,13 +128,15 @@ def test_damaged_bytes_never_crash(pixkiln, saved):
 
 @pytest.mark.parametrize("extension", ["png", "tiff", "pnm"])
 @pytest.mark.parametrize("shape", [(9, 7), (9, 7, 3)])
-def test_sixteen_bits(difference, extension, shape):
+def test_sixteen_bits(difference, needs_reader, extension, shape):
+    needs_reader(extension)
     pixels = np.random.default_rng(0).integers(0, 65536, shape, dtype=np.uint16)
     cv2.imwrite(f"a.{extension}", pixels[..., ::-1] if len(shape) == 3 else pixels)
     assert difference(f"a.{extension}", pixels) == 0
 
 
-def test_float_and_cmyk_tiff(difference, photo):
+def test_float_and_cmyk_tiff(difference, photo, needs_reader):
+    needs_reader("tiff")
     grey = photo(channels=1)
     Image.fromarray(grey.astype(np.float32) / 255).save("float.tif")
     assert difference("float.tif", grey) < 1e-6
@@ -183,13 +187,15 @@ def huge_header(kind):
 
 
 @pytest.mark.parametrize("kind", ["png", "jpeg", "bmp", "ppm", "tga", "tiff"])
-def test_a_header_past_the_limit_is_refused(pixkiln, kind):
+def test_a_header_past_the_limit_is_refused(pixkiln, needs_reader, kind):
+    needs_reader(kind)
     line = pixkiln.error("info", "-", input=huge_header(kind))
     assert "60000×60000 is more than 1073741824 pixels; --max-pixels" in line
 
 
 @pytest.mark.parametrize("kind", ["png", "webp"])
-def test_the_limit_is_exact(pixkiln, kind):
+def test_the_limit_is_exact(pixkiln, needs_reader, kind):
+    needs_reader(kind)
     Image.new("L", (40, 25)).save("a", kind)
     pixkiln("info", "a", "--max-pixels", "1K")
     assert "more than 999 pixels" in pixkiln.error("info", "a", "--max-pixels", 999)
