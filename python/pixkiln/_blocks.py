@@ -1,6 +1,7 @@
 """Images to raw BC1-BC7 blocks and back."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal, get_args
 
 from ._arguments import Layout, choose, dtype_name, numbers, shape_for_each, sides
@@ -86,15 +87,7 @@ def compress_blocks(
     with Call(image, device, threads, stream) as call:
         images = call.read(TEXELS, layout, bgr)
         set_range(images, value_range)
-        shapes = [
-            Shape(
-                _batch_axis(shape) + "HWC",
-                shape.number,
-                *blocks_shape(code, shape.height, shape.width),
-                "uint8",
-            )
-            for shape in (form.shape for form in call.forms)
-        ]
+        shapes = [_grid_of(code, form.shape) for form in call.forms]
 
         def run(rows: Images) -> None:
             call.context.encode_blocks(images, rows, code, **options)
@@ -104,6 +97,12 @@ def compress_blocks(
 
 def _batch_axis(shape: Shape) -> str:
     return "N" if "N" in shape.axes else ""
+
+
+@lru_cache(maxsize=1024)
+def _grid_of(code: int, image: Shape) -> Shape:
+    sizes = blocks_shape(code, image.height, image.width)
+    return Shape(_batch_axis(image) + "HWC", image.number, *sizes, "uint8")
 
 
 def decoded_shape(shape: Shape, layout: str | None, out: Any) -> Shape:

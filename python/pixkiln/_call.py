@@ -43,13 +43,13 @@ class Call:
 
     def __init__(self, sources: Any, device: object, threads: int | None, stream: Any) -> None:
         self.listed = is_list_of_arrays(sources)
-        sources = sources if self.listed else (sources,)
-        self.library = library = library_of(sources[0] if sources else ())
-        self.arrays = self._adopt(sources)
-        self.views = list(map(library.export, self.arrays))
-        self.gpu = self.views[0].gpu if self.views else -1
-        if len(self.views) > 1 and any(view.gpu != self.gpu for view in self.views):
-            raise ValueError("all arrays of one call must be on the same device")
+        if self.listed:
+            self._take_list(sources)
+        else:
+            self.library = library = library_of(sources)
+            array = library.adopt(sources)
+            view = library.export(array)
+            self.arrays, self.views, self.gpu = [array], [view], view.gpu
         self._own = device if isinstance(device, Context) else None
         if self._own and threads is not None:
             raise ValueError("a Context has its own threads; pass threads when creating it")
@@ -58,13 +58,18 @@ class Call:
         self._stream = None if stream is None else _stream_handle(stream)
         self._held: list[Array] = []
 
-    def _adopt(self, sources: Sequence[Any]) -> list[Any]:
-        if len(sources) < 2 or len(set(map(type, sources))) == 1:
-            return list(map(self.library.adopt, sources))
-        names = {library_of(source).name for source in sources}
-        if len(names) > 1:
+    def _take_list(self, sources: Sequence[Any]) -> None:
+        self.library = library_of(sources[0] if sources else ())
+        if len(set(map(type, sources))) < 2:
+            self.arrays = list(map(self.library.adopt, sources))
+        elif len(names := {library_of(source).name for source in sources}) > 1:
             raise TypeError(f"one call cannot mix {' and '.join(sorted(names))} arrays")
-        return [library_of(source).adopt(source) for source in sources]
+        else:
+            self.arrays = [library_of(source).adopt(source) for source in sources]
+        self.views = list(map(self.library.export, self.arrays))
+        self.gpu = self.views[0].gpu if self.views else -1
+        if any(view.gpu != self.gpu for view in self.views):
+            raise ValueError("all arrays of one call must be on the same device")
 
     def __enter__(self) -> Self:
         stream, queued = self._stream or 0, False
@@ -98,18 +103,16 @@ class Call:
         images = Images()
         self.forms = []
         layout = self.library.fixed_layout or layout
-        for array, view in zip(self.arrays, self.views, strict=True):
+        for index, view in enumerate(self.views):
             form = form_of(view.geometry, layout, rules, bgr)
             self.forms.append(form)
             if form.pattern:
                 images.add(view, form.pattern)
             else:
-                shape = form.shape
+                array, shape = self.arrays[index], form.shape
                 if shape.axes != shape.stored:
-                    turned = self.library.transpose(array, order_of(shape.axes, shape.stored))
-                else:
-                    turned = array
-                copy = self.library.compact(turned, shape.dtype)
+                    array = self.library.transpose(array, order_of(shape.axes, shape.stored))
+                copy = self.library.compact(array, shape.dtype)
                 self.add_compact(images, copy, shape, rules, bgr)
         return images
 

@@ -118,7 +118,8 @@ class Torch(Library):
         return array.permute(order)
 
     def current_stream(self, gpu: int) -> int:
-        return int(self.module.cuda.current_stream(gpu).cuda_stream)
+        # As Triton does: cuda.current_stream() spends microseconds on making an object.
+        return int(self.module._C._cuda_getCurrentRawStream(gpu))
 
     def on_stream(self, gpu: int, stream: int) -> AbstractContextManager[object]:
         cuda = self.module.cuda

@@ -71,9 +71,9 @@ class _Outputs:
         self.images.add(view, form.pattern)
         return True
 
-    def add_new(self, index: int, shape: Shape) -> Any:
+    def add_new(self, like: Any, shape: Shape) -> Any:
         dtype = self.rules.working_dtype(shape.dtype)
-        array = self.call.library.empty(shape.sizes(shape.stored), dtype, self.call.arrays[index])
+        array = self.call.library.empty(shape.sizes(shape.stored), dtype, like)
         self.call.add_compact(self.images, array, shape, self.rules)
         return array
 
@@ -103,21 +103,24 @@ def produce(
     `pictures` says that Pillow images give Pillow images.
     """
     outputs = _Outputs(call, rules, in_place)
-    outs = None if out is None else _check_outs(call, out, len(shapes))
-    made = {
-        index: outputs.add_new(index, shape)
-        for index, shape in enumerate(shapes)
-        if outs is None or not outputs.add_out(index, outs[index], shape)
-    }
-    if len(outputs.images):
-        run(outputs.images)
-    results = [outputs.finish(array, shapes[index]) for index, array in made.items()]
-    if outs is not None:
-        for index, result in zip(made, results, strict=True):
-            outs[index][...] = result
-        results = list(outs)
-    elif pictures:
-        results = list(map(call.library.present, results))
+    if out is None:
+        made = list(map(outputs.add_new, call.arrays, shapes))
+        if len(outputs.images):
+            run(outputs.images)
+        results = list(map(outputs.finish, made, shapes))
+        if pictures:
+            results = list(map(call.library.present, results))
+    else:
+        results = list(_check_outs(call, out, len(shapes)))
+        stand_ins = {
+            index: outputs.add_new(call.arrays[index], shape)
+            for index, shape in enumerate(shapes)
+            if not outputs.add_out(index, results[index], shape)
+        }
+        if len(outputs.images):
+            run(outputs.images)
+        for index, array in stand_ins.items():
+            results[index][...] = outputs.finish(array, shapes[index])
     return results if call.listed else results[0]
 
 
