@@ -90,7 +90,8 @@ PXK_API pxk_status pxk_resize_async(pxk_context *context, const pxk_image *input
                                     const pxk_resize_options *options, const pxk_image *outputs);
 
 /* Copies an image of any layout, type and size to one of the same shape, between any pitches and
- * kinds of memory. This is how pixels get into a CUDA array, or out of one. */
+ * kinds of memory. This is how pixels get into a CUDA array, or out of one. A copy within
+ * PXK_MEMORY_HOST takes the threads and no back end, so it leaves `last_device` as it was. */
 PXK_API pxk_status pxk_copy(pxk_context *context, const pxk_image *input, const pxk_image *output);
 PXK_API pxk_status pxk_copy_batch(pxk_context *context, const pxk_image *inputs, size_t count,
                                   const pxk_image *outputs);

@@ -1,7 +1,6 @@
 /* JPEG files, blocks and textures. */
 #include <nanobind/ndarray.h>
 
-#include <cstring>
 #include <utility>
 
 #include "binding.h"
@@ -13,20 +12,29 @@ using File = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::c
 /* Beyond this, a context does not keep its file buffers for the next call. */
 constexpr uint64_t most_bytes_kept = 256 << 20;
 
+pxk_image as_row(void *data, uint64_t size) {
+    pxk_image row{};
+    row.layout = PXK_LAYOUT_GREY;
+    row.width = static_cast<int64_t>(size);
+    row.height = 1;
+    row.data[0] = data;
+    return row;
+}
+
+/* The library's threads fill them: for a batch, one core would take longer than the encoding. */
 nb::list to_bytes(Context &context, size_t count) {
     nb::list files;
-    std::vector<char *> targets(count);
+    std::vector<pxk_image> sources(count), targets(count);
     for (size_t i = 0; i < count; i++) {
-        auto file =
-            nb::steal(PyBytes_FromStringAndSize(nullptr, (Py_ssize_t)context.files[i].size));
+        uint64_t size = context.files[i].size;
+        auto file = nb::steal(PyBytes_FromStringAndSize(nullptr, (Py_ssize_t)size));
         if (!file.is_valid())
             throw nb::python_error();
-        targets[i] = PyBytes_AsString(file.ptr());
+        sources[i] = as_row(context.files[i].data, size);
+        targets[i] = as_row(PyBytes_AsString(file.ptr()), size);
         files.append(file);
     }
-    nb::gil_scoped_release unlocked;
-    for (size_t i = 0; i < count; i++)
-        memcpy(targets[i], context.files[i].data, context.files[i].size);
+    context.check(context.attempt(pxk_copy_batch, sources.data(), count, targets.data()));
     uint64_t kept = 0;
     for (pxk_buffer &file : context.files)
         if ((kept += file.capacity) > most_bytes_kept)

@@ -1,7 +1,5 @@
 #include "core/stage.h"
 
-#include <string.h>
-
 #include "core/cuda.h"
 #include "core/image.h"
 
@@ -36,29 +34,23 @@ pxk_image pxi_place_image(const pxi_call *call, const pxk_image *image, void *me
     return placed;
 }
 
-static void copy_on_host(const pxk_image *from, const pxk_image *to) {
-    for (int plane = 0; plane < pxi_plane_count(from->layout); plane++) {
-        pxi_extent extent = pxi_plane_extent(from, plane);
-        for (int64_t y = 0; y < extent.rows; y++)
-            memcpy(pxi_row(to, plane, y), pxi_row(from, plane, y), (size_t)extent.row_bytes);
-    }
+static bool both_on_host(const pxk_image *from, const pxk_image *to) {
+    return on_host(from->memory) && on_host(to->memory);
 }
 
 pxk_status pxi_copy_images(pxi_call *call, const pxk_image *from, size_t count,
                            const pxk_image *to) {
-    for (size_t first = 0; first < count;) {
-        size_t end = first;
-        while (end < count && !(on_host(from[end].memory) && on_host(to[end].memory)))
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        bool by_host = both_on_host(&from[first], &to[first]);
+        while (end < count && both_on_host(&from[end], &to[end]) == by_host)
             end++;
-        if (end == first) {
-            copy_on_host(&from[first], &to[first]);
-            end++;
-        } else {
-            PXI_TRY(pxi_cuda_copy_images(call, from + first, end - first, to + first));
-            if (!call->gpu)
-                PXI_TRY(pxi_cuda_wait(call));
+        if (by_host) {
+            pxi_copy_on_host(call->context, from + first, end - first, to + first);
+            continue;
         }
-        first = end;
+        PXI_TRY(pxi_cuda_copy_images(call, from + first, end - first, to + first));
+        if (!call->gpu)
+            PXI_TRY(pxi_cuda_wait(call));
     }
     return PXK_OK;
 }

@@ -20,6 +20,10 @@ pxk_image pxi_place_image(const pxi_call *call, const pxk_image *image, void *me
 pxk_status pxi_copy_images(pxi_call *call, const pxk_image *from, size_t count,
                            const pxk_image *to);
 
+/* The same for images that are all in host or pinned memory, at once and whatever the back end. */
+void pxi_copy_on_host(pxk_context *context, const pxk_image *from, size_t count,
+                      const pxk_image *to);
+
 /* Works on items first…first+count-1 of a batch; inputs[0] and outputs[0] are item `first`. */
 typedef pxk_status (*pxi_slice_function)(pxi_call *call, const pxk_image *inputs,
                                          const pxk_image *outputs, size_t first, size_t count,

@@ -80,12 +80,21 @@ static pxk_status copy_batch(pxi_call *call, const pxi_batch *batch) {
     return PXK_OK;
 }
 
+static bool is_pageable(const pxi_batch *batch) {
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->inputs[i].memory != PXK_MEMORY_HOST ||
+            batch->outputs[i].memory != PXK_MEMORY_HOST)
+            return false;
+    return true;
+}
+
 static pxk_status copy(pxk_context *context, pxi_batch batch) {
     PXI_TRY(pxi_check_batch(context, &batch));
     if (!batch.count)
         return PXK_OK;
-    pxi_call call;
-    PXI_TRY(pxi_call_begin(&call, context, &batch.work));
+    pxi_call call = {.context = context};
+    if (batch.work.async || !is_pageable(&batch))
+        PXI_TRY(pxi_call_begin(&call, context, &batch.work));
     return pxi_call_end(&call, copy_batch(&call, &batch));
 }
 

@@ -57,6 +57,39 @@ TEST(small_images) {
         round_trip(test_context, &random, 64, 40, 40);
 }
 
+TEST(threads_share_a_large_copy_on_the_host) {
+    enum { COUNT = 12 };
+    static const pxk_layout layouts[] = {PXK_LAYOUT_RGB, PXK_LAYOUT_NV12, PXK_LAYOUT_YCBCR_410};
+    rng random = {4};
+    pxk_context *context = test_new_context(3, 0);
+    for (int round = 0; round < test_rounds(6); round++) {
+        owned_image inputs[COUNT], outputs[COUNT];
+        pxk_image from[COUNT], to[COUNT];
+        for (size_t i = 0; i < COUNT; i++) {
+            pxk_image shape = {.layout = layouts[i % 3], .width = rng_between(&random, 1, 9)};
+            shape.height = rng_between(&random, 1, 9);
+            if (i % 4 == 1) /* shares begin within rows, long or short */
+                *(round % 2 ? &shape.width : &shape.height) = 400000;
+            inputs[i] = image_new(&shape, PXK_MEMORY_HOST, &random);
+            outputs[i] = image_new(&shape, PXK_MEMORY_HOST, &random);
+            image_fill(&inputs[i].view, CONTENT_NOISE, &random);
+            from[i] = inputs[i].view;
+            to[i] = outputs[i].view;
+        }
+        assert_ok(context, pxk_copy_batch(context, from, COUNT, to));
+        for (size_t i = 0; i < COUNT; i++) {
+            assert_true(image_equal(&from[i], &to[i]));
+            assert_true(image_gaps_untouched(&outputs[i]));
+            image_free(&inputs[i]);
+            image_free(&outputs[i]);
+        }
+    }
+    pxk_context_info info = PXK_CONTEXT_INFO();
+    assert_ok(context, pxk_context_get_info(context, &info));
+    assert_int_equal(info.last_device, PXK_DEVICE_AUTO);
+    pxk_context_destroy(context);
+}
+
 TEST(more_than_the_workspace_and_the_relay) {
     test_needs_gpu();
     rng random = {2};
@@ -116,6 +149,7 @@ TEST(cuda_after_a_fork_is_a_clear_error) {
 }
 
 TEST_MAIN(cmocka_unit_test(cuda_after_a_fork_is_a_clear_error), cmocka_unit_test(small_images),
+          cmocka_unit_test(threads_share_a_large_copy_on_the_host),
           cmocka_unit_test(more_than_the_workspace_and_the_relay),
           cmocka_unit_test(descriptors_of_any_size_arrive),
           cmocka_unit_test(running_out_of_memory_is_an_error))

@@ -12,32 +12,11 @@
 #define WINDOW_BYTES (SLOT_BYTES - PXI_MAX_SLICE * sizeof(pxk_result))
 _Static_assert(PXI_JPEG_CONVOY <= (int)PXI_SIDE_STREAMS, "each shipment has a stream");
 
-#define SHARE_BYTES (PXI_MIB / 8)
-
 /* A part's bytes: where they end among the slice's, and where they go, if anywhere. */
 typedef struct destination {
     uint64_t end;
     char *start;
 } destination;
-
-typedef struct unloading {
-    const destination *parts;
-    uint32_t count;
-    pxi_jpeg_window window;
-} unloading;
-
-static void unload_share(void *argument, size_t index, int worker) {
-    (void)worker;
-    const unloading *load = argument;
-    uint64_t first = load->window.first + index * SHARE_BYTES;
-    uint64_t end = PXI_MIN(first + SHARE_BYTES, load->window.end), start = 0;
-    for (uint32_t i = 0; i < load->count && start < end; start = load->parts[i++].end) {
-        uint64_t from = PXI_MAX(first, start), to = PXI_MIN(end, load->parts[i].end);
-        if (from < to && load->parts[i].start)
-            memcpy(load->parts[i].start + (from - start),
-                   load->window.relay + (from - load->window.first), to - from);
-    }
-}
 
 /* Takes the files' new sizes, and makes room. `total` is where the last pageable part ends. */
 static pxk_status find_destinations(pxi_call *call, const pxi_jpeg_delivery *to, uint32_t count,
@@ -68,13 +47,23 @@ static pxk_status find_slot(pxi_call *call, int slot, uint8_t **memory) {
     return PXK_OK;
 }
 
-static void unload(pxi_call *call, unloading load) {
-    size_t shares = PXI_CEIL_DIV(load.window.end - load.window.first, SHARE_BYTES);
-    if (shares > 4)
-        pxi_parallel_for(call->context, shares, unload_share, &load);
-    else
-        for (size_t i = 0; i < shares; i++)
-            unload_share(&load, i, 0);
+/* Copies a window's bytes to their files. `from` has room for two images for each part. */
+static void unload(pxi_call *call, const destination *parts, uint32_t count, pxi_jpeg_window window,
+                   pxk_image *from) {
+    pxk_image *to = from + count;
+    size_t copies = 0;
+    uint64_t start = 0;
+    for (uint32_t i = 0; i < count; start = parts[i++].end) {
+        uint64_t first = PXI_MAX(window.first, start), end = PXI_MIN(window.end, parts[i].end);
+        if (first >= end || !parts[i].start)
+            continue;
+        int64_t size = (int64_t)(end - first);
+        from[copies] =
+            pxi_bytes_image(window.relay + (first - window.first), size, 1, 0, PXK_MEMORY_PINNED);
+        to[copies++] =
+            pxi_bytes_image(parts[i].start + (first - start), size, 1, 0, PXK_MEMORY_HOST);
+    }
+    pxi_copy_on_host(call->context, from, copies, to);
 }
 
 /* Queues the direct writes, the results and the first window. */
@@ -91,26 +80,27 @@ static pxk_status dispatch(pxi_call *call, const pxi_jpeg_job *job, const pxi_jp
 static pxk_status receive(pxi_call *call, const pxi_jpeg_job *job, const pxi_jpeg_delivery *to,
                           int slot, int spare) {
     destination *parts;
+    pxk_image *copies;
     pxi_jpeg_window next = {.end = WINDOW_BYTES};
     uint64_t total = 0;
-    PXI_TRY(pxi_cuda_wait(call));
     PXI_TRY(find_slot(call, slot, &next.relay));
     PXI_TRY(pxi_alloc_host(call, job->part_count * sizeof *parts, &parts));
+    PXI_TRY(pxi_alloc_host(call, 2 * sizeof *copies * job->part_count, &copies));
+    PXI_TRY(pxi_cuda_wait(call));
     PXI_TRY(find_destinations(call, to, job->part_count, (pxk_result *)(next.relay + WINDOW_BYTES),
                               parts, &total));
     for (int turn = 1; total; turn++) {
-        unloading load = {parts, job->part_count, next};
+        pxi_jpeg_window arrived = next;
         bool last = next.end >= total;
-        load.window.end = PXI_MIN(next.end, total);
         if (last || slot == spare)
-            unload(call, load);
+            unload(call, parts, job->part_count, arrived, copies);
         if (last)
             break;
         next = (pxi_jpeg_window){.first = next.end, .end = next.end + WINDOW_BYTES};
         PXI_TRY(find_slot(call, turn % 2 ? spare : slot, &next.relay));
         PXI_TRY(pxi_jpeg_cuda_write(call, job, next));
         if (slot != spare)
-            unload(call, load);
+            unload(call, parts, job->part_count, arrived, copies);
         PXI_TRY(pxi_cuda_wait(call));
     }
     return PXK_OK;
