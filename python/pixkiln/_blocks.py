@@ -79,11 +79,9 @@ def compress_blocks(
     `help(pixkiln)` explains batches, `layout`, `out`, `device`, `threads` and `stream`.
     """
     code = choose("format", str(format), FORMATS)
-    options = {
-        "effort": choose("effort", effort, EFFORTS),
-        "weights": channel_weights(weights),
-        "alpha_threshold": alpha_threshold,
-    }
+    options: dict[str, Any] = {"effort": choose("effort", effort, EFFORTS)}
+    if not (weights is alpha_threshold is None):
+        options |= {"weights": channel_weights(weights), "alpha_threshold": alpha_threshold}
     with Call(image, device, threads, stream) as call:
         images = call.read(TEXELS, layout, bgr)
         set_range(images, value_range)

@@ -3,7 +3,7 @@
 import operator
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -34,6 +34,12 @@ def _check_outs(call: Call, out: Any, count: int) -> Sequence[Any]:
 
 def _span(view: Array, form: Form) -> tuple[int, int]:
     return view.address + form.extent[0], view.address + form.extent[1]
+
+
+@lru_cache(maxsize=1024)
+def _storage_of(shape: Shape, rules: Rules) -> tuple[tuple[int, ...], str]:
+    """The shape and type of a new array for a result."""
+    return shape.sizes(shape.stored), rules.working_dtype(shape.dtype)
 
 
 class _Outputs:
@@ -72,8 +78,8 @@ class _Outputs:
         return True
 
     def add_new(self, like: Any, shape: Shape) -> Any:
-        dtype = self.rules.working_dtype(shape.dtype)
-        array = self.call.library.empty(shape.sizes(shape.stored), dtype, like)
+        sizes, dtype = _storage_of(shape, self.rules)
+        array = self.call.library.empty(sizes, dtype, like)
         self.call.add_compact(self.images, array, shape, self.rules)
         return array
 
