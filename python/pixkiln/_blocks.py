@@ -80,7 +80,7 @@ def compress_blocks(
     """
     code = choose("format", str(format), FORMATS)
     options: dict[str, Any] = {"effort": choose("effort", effort, EFFORTS)}
-    if not (weights is alpha_threshold is None):
+    if weights is not None or alpha_threshold is not None:
         options |= {"weights": channel_weights(weights), "alpha_threshold": alpha_threshold}
     with Call(image, device, threads, stream) as call:
         images = call.read(TEXELS, layout, bgr)
