@@ -101,6 +101,16 @@ template <typename Options> Options sized() {
     return options;
 }
 
+inline pxk_image grey_image(pxk_type type, int64_t height, int64_t width, void *data = nullptr) {
+    pxk_image image{};
+    image.layout = PXK_LAYOUT_GREY;
+    image.type = type;
+    image.width = width;
+    image.height = height;
+    image.data[0] = data;
+    return image;
+}
+
 void bind_encoders(nb::class_<Context> &context);
 void bind_transforms(nb::class_<Context> &context);
 

@@ -12,26 +12,17 @@ using File = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::c
 /* Beyond this, a context does not keep its file buffers for the next call. */
 constexpr uint64_t most_bytes_kept = 256 << 20;
 
-pxk_image as_row(void *data, uint64_t size) {
-    pxk_image row{};
-    row.layout = PXK_LAYOUT_GREY;
-    row.width = static_cast<int64_t>(size);
-    row.height = 1;
-    row.data[0] = data;
-    return row;
-}
-
 /* The library's threads fill them: for a batch, one core would take longer than the encoding. */
 nb::list to_bytes(Context &context, size_t count) {
     nb::list files;
     std::vector<pxk_image> sources(count), targets(count);
     for (size_t i = 0; i < count; i++) {
-        uint64_t size = context.files[i].size;
-        auto file = nb::steal(PyBytes_FromStringAndSize(nullptr, (Py_ssize_t)size));
+        auto size = static_cast<Py_ssize_t>(context.files[i].size);
+        auto file = nb::steal(PyBytes_FromStringAndSize(nullptr, size));
         if (!file.is_valid())
             throw nb::python_error();
-        sources[i] = as_row(context.files[i].data, size);
-        targets[i] = as_row(PyBytes_AsString(file.ptr()), size);
+        sources[i] = grey_image(PXK_TYPE_U8, 1, size, context.files[i].data);
+        targets[i] = grey_image(PXK_TYPE_U8, 1, size, PyBytes_AsString(file.ptr()));
         files.append(file);
     }
     context.check(context.attempt(pxk_copy_batch, sources.data(), count, targets.data()));

@@ -63,20 +63,11 @@ void bind(nb::class_<Context> &type, const char *name, Operation<Options> batch,
     });
 }
 
-pxk_image grey_image(int64_t height, int64_t width) {
-    pxk_image image{};
-    image.layout = PXK_LAYOUT_GREY;
-    image.type = PXK_TYPE_F32;
-    image.width = width;
-    image.height = height;
-    return image;
-}
-
 nb::tuple haar_layout(Context &context, int dimensions, int64_t height, int64_t width,
                       const nb::kwargs &values) {
     Held<pxk_haar_options> held;
     fill(held, {values});
-    pxk_image samples = grey_image(height, width);
+    pxk_image samples = grey_image(PXK_TYPE_F32, height, width);
     auto layout = sized<pxk_haar_layout>();
     context.check((dimensions == 1 ? pxk_haar_get_layout : pxk_haar2_get_layout)(
         context.handle, &samples, &held.options, &layout));
@@ -87,7 +78,7 @@ nb::tuple haar_layout(Context &context, int dimensions, int64_t height, int64_t 
 }
 
 nb::tuple rotated_shape(Context &context, int64_t height, int64_t width, double angle) {
-    pxk_image image = grey_image(height, width);
+    pxk_image image = grey_image(PXK_TYPE_F32, height, width);
     context.check(pxk_rotated_size(context.handle, &image, angle, &width, &height));
     return nb::make_tuple(height, width);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/cuda.h"
+#include "core/image.h"
 
 /* What `auto` weighs against the CPU, from an H100 on PCIe 5. */
 #define CUDA_START_SECONDS 0.3
@@ -11,7 +12,7 @@
 #define GPU_IN_CORES 500.0
 
 void pxi_work_add(pxi_work *work, const void *data, uint64_t bytes, pxk_memory memory) {
-    bool on_host = memory == PXK_MEMORY_HOST || memory == PXK_MEMORY_PINNED;
+    bool on_host = pxi_on_host(memory);
     work->host_bytes += on_host ? bytes : 0;
     work->pageable |= memory == PXK_MEMORY_HOST;
     work->on_device |= !on_host;

@@ -1,5 +1,4 @@
-/* Copies within host memory. One core moves a fraction of what memory can, so threads share them.
- */
+/* Copies within host memory. Threads share them, as one core cannot keep memory busy. */
 #include <string.h>
 
 #include "core/image.h"
@@ -43,10 +42,7 @@ void pxi_copy_on_host(pxk_context *context, const pxk_image *from, size_t count,
                       const pxk_image *to) {
     int64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        for (int plane = 0; plane < pxi_plane_count(from[i].layout); plane++) {
-            pxi_extent extent = pxi_plane_extent(&from[i], plane);
-            bytes += extent.row_bytes * extent.rows;
-        }
+        bytes += pxi_image_bytes(&from[i]);
     int64_t most = 4 * (int64_t)context->threads;
     int64_t shares = bytes < LEAST_SHARED ? 1 : PXI_MIN(bytes / LEAST_SHARE, most);
     copy_job job = {from, to, count, PXI_CEIL_DIV(bytes, shares)};

@@ -79,15 +79,17 @@ pxk_status pxi_check_shape(pxk_context *context, const pxk_image *image) {
     return PXK_OK;
 }
 
-uint64_t pxk_image_size(const pxk_image *image) {
-    if (pxi_check_shape(NULL, image) != PXK_OK)
-        return 0;
+int64_t pxi_image_bytes(const pxk_image *image) {
     int64_t size = 0;
     for (int plane = 0; plane < pxi_plane_count(image->layout); plane++) {
         pxi_extent extent = pxi_plane_extent(image, plane);
         size += extent.row_bytes * extent.rows;
     }
-    return (uint64_t)size;
+    return size;
+}
+
+uint64_t pxk_image_size(const pxk_image *image) {
+    return pxi_check_shape(NULL, image) == PXK_OK ? (uint64_t)pxi_image_bytes(image) : 0;
 }
 
 static pxk_status complete_plane(pxk_context *context, pxk_image *image, int plane) {

@@ -24,6 +24,10 @@ PXI_INLINE int pxi_channel_count(pxk_layout layout) {
 
 PXI_INLINE bool pxi_is_ycbcr(pxk_layout layout) { return layout > PXK_LAYOUT_RGB_PLANAR; }
 
+PXI_INLINE bool pxi_on_host(pxk_memory memory) {
+    return memory == PXK_MEMORY_HOST || memory == PXK_MEMORY_PINNED;
+}
+
 /* The first byte of a row, in an image that pxi_check_image() has completed. */
 PXI_INLINE uint8_t *pxi_row(const pxk_image *image, int plane, int64_t y) {
     return (uint8_t *)image->data[plane] + y * image->pitch[plane];
@@ -36,6 +40,9 @@ typedef struct pxi_extent {
 } pxi_extent;
 
 pxi_extent pxi_plane_extent(const pxk_image *image, int plane);
+
+/* pxk_image_size() without its checks. */
+int64_t pxi_image_bytes(const pxk_image *image);
 
 /* Pixels to a chroma sample, across and down; 1 and 1 unless the layout is YCbCr. */
 void pxi_chroma_factors(pxk_layout layout, int *across, int *down);

@@ -3,14 +3,10 @@
 #include "core/cuda.h"
 #include "core/image.h"
 
-static bool on_host(pxk_memory memory) {
-    return memory == PXK_MEMORY_HOST || memory == PXK_MEMORY_PINNED;
-}
-
 bool pxi_is_local(const pxi_call *call, pxk_memory memory) {
     if (memory == PXK_MEMORY_CUDA_ARRAY)
         return call->keeps_arrays;
-    return call->gpu ? memory == PXK_MEMORY_DEVICE : on_host(memory);
+    return call->gpu ? memory == PXK_MEMORY_DEVICE : pxi_on_host(memory);
 }
 
 size_t pxi_placed_size(const pxk_image *image) {
@@ -35,7 +31,7 @@ pxk_image pxi_place_image(const pxi_call *call, const pxk_image *image, void *me
 }
 
 static bool both_on_host(const pxk_image *from, const pxk_image *to) {
-    return on_host(from->memory) && on_host(to->memory);
+    return pxi_on_host(from->memory) && pxi_on_host(to->memory);
 }
 
 pxk_status pxi_copy_images(pxi_call *call, const pxk_image *from, size_t count,

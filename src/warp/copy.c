@@ -5,10 +5,6 @@
 #include "core/image.h"
 #include "core/surface.h"
 
-static bool on_host(const pxk_image *image) {
-    return image->memory == PXK_MEMORY_HOST || image->memory == PXK_MEMORY_PINNED;
-}
-
 static bool has_whole_chunks(const pxk_image *image) {
     if (image->memory == PXK_MEMORY_CUDA_ARRAY)
         return PXI_HAVE_CUDA && pxi_cuda_is_surface(image);
@@ -46,7 +42,7 @@ static pxk_status copy_by_kernel(pxi_call *call, const pxk_image *from, size_t c
 typedef enum route { BY_HOST, BY_CUDA, BY_KERNEL } route;
 
 static route choose_route(const pxi_call *call, const pxk_image *from, const pxk_image *to) {
-    if (on_host(from) && on_host(to) && !call->async)
+    if (pxi_on_host(from->memory) && pxi_on_host(to->memory) && !call->async)
         return BY_HOST;
     return call->gpu && suits_kernel(from, to) ? BY_KERNEL : BY_CUDA;
 }
@@ -59,7 +55,8 @@ static pxk_status copy_by(pxi_call *call, route way, const pxk_image *from, size
         return pxi_cuda_copy_images(call, from, count, to);
     if (call->entered) /* the stream may still be writing pinned memory */
         PXI_TRY(pxi_cuda_wait(call));
-    return pxi_copy_images(call, from, count, to);
+    pxi_copy_on_host(call->context, from, count, to);
+    return PXK_OK;
 }
 
 static pxk_status copy_batch(pxi_call *call, const pxi_batch *batch) {
