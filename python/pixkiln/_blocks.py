@@ -79,9 +79,11 @@ def compress_blocks(
     `help(pixkiln)` explains batches, `layout`, `out`, `device`, `threads` and `stream`.
     """
     code = choose("format", str(format), FORMATS)
-    options: dict[str, Any] = {"effort": choose("effort", effort, EFFORTS)}
-    if weights is not None or alpha_threshold is not None:
-        options |= {"weights": channel_weights(weights), "alpha_threshold": alpha_threshold}
+    options = {
+        "effort": choose("effort", effort, EFFORTS),
+        "weights": channel_weights(weights),
+        "alpha_threshold": alpha_threshold,
+    }
     with Call(image, device, threads, stream) as call:
         images = call.read(TEXELS, layout, bgr)
         set_range(images, value_range)

@@ -134,7 +134,7 @@ class Call:
 
 def set_range(images: Images, value_range: Any) -> None:
     """Says what the float images' lowest and highest values are."""
-    if value_range is not None and (ends := numbers("value_range", value_range, 2)):
+    if ends := numbers("value_range", value_range, 2):
         if not ends[0] < ends[1]:
             raise ValueError(f"value_range must be (lowest, highest), not {value_range!r}")
         images.set_range(*ends)
