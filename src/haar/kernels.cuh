@@ -9,7 +9,7 @@
  * contiguous, and a tile's 32 lanes are spread over the warps.
  *
  * The Full form of a function is for a tile of the usual shape that lies inside its plane. It is
- * the same code, unrolled, with the bounds and offsets known to the compiler. */
+ * the same code, unrolled, with the bounds, channels and offsets known to the compiler. */
 #ifndef PXI_HAAR_KERNELS_CUH
 #define PXI_HAAR_KERNELS_CUH
 
@@ -321,13 +321,19 @@ static __global__ void __launch_bounds__(WARPS *WARP, sizeof(haar_value) == 4 ? 
     const haar_item item = *find_item(items, tile_index);
     const haar_tile tile = haar_find_tile(&item, tile_index, Dimensions);
     bool full = tile.width == width && tile.height == height && item.fine.type == HAAR_TYPE;
-    if (full && tile.channels == 1)
-        transform_tile<Dimensions, Inverse, true>(
-            {&item, tile.x, tile.y, width, height, log_width, 0, 1, Dimensions}, by);
-    else if (Dimensions == 2 && full)
+    auto transform_full = [&](int count) {
         transform_tile<Dimensions, Inverse, true>({&item, tile.x, tile.y, width, height, log_width,
-                                                   tile.channel, tile.channels, Dimensions},
+                                                   count > 1 ? tile.channel : 0, count, Dimensions},
                                                   by);
+    };
+    if (full && channels == 1)
+        transform_full(1);
+    else if (Dimensions == 2 && full && channels == 2)
+        transform_full(2);
+    else if (Dimensions == 2 && full && channels == 3)
+        transform_full(3);
+    else if (Dimensions == 2 && full)
+        transform_full(4);
     else
         transform_tile<Dimensions, Inverse, false>(tile, by);
     if (Dimensions == 2 && !Inverse)
