@@ -1,5 +1,6 @@
 #include "jpeg/encode/recipe.h"
 
+#include "core/os/os.h"
 #include "jpeg/encode/huffman_math.h"
 #include "jpeg/format/huffman_tables.h"
 #include "math/integer_dct_math.h"
@@ -137,10 +138,18 @@ pxi_jpeg_frame pxi_jpeg_make_frame(pxi_jpeg_sampling sampling, const pxk_image *
                             ((uint64_t)1 << 40) / across + 1};
 }
 
-void pxi_jpeg_standard_coding(pxi_jpeg_coding *coding) {
+static pxi_jpeg_coding standard_coding;
+
+static void make_standard_coding(void) {
     for (int table = 0; table < 4; table++) {
-        int count = pxi_jpeg_standard_table(table, coding->markers[table] + DHT_COUNTS,
-                                            coding->markers[table] + DHT_SYMBOLS);
-        assign_codes(coding, table, count, 0, 1);
+        uint8_t *marker = standard_coding.markers[table];
+        int count = pxi_jpeg_standard_table(table, marker + DHT_COUNTS, marker + DHT_SYMBOLS);
+        assign_codes(&standard_coding, table, count, 0, 1);
     }
+}
+
+const pxi_jpeg_coding *pxi_jpeg_standard_coding(void) {
+    static atomic_int made;
+    pxi_os_once(&made, make_standard_coding);
+    return &standard_coding;
 }

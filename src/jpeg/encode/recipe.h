@@ -49,6 +49,6 @@ size_t pxi_jpeg_recoded_header(const pxi_jpeg_recipe *recipe, const pxi_jpeg_fil
 size_t pxi_jpeg_scan_header(const pxi_jpeg_recipe *recipe, int index, uint8_t *to);
 
 /* The Huffman tables of T.81 K.3. */
-void pxi_jpeg_standard_coding(pxi_jpeg_coding *coding);
+const pxi_jpeg_coding *pxi_jpeg_standard_coding(void);
 
 #endif

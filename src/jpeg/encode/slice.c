@@ -241,10 +241,8 @@ static void describe_tables(const pxi_jpeg_encoder *encoder, const totals *sum, 
                             pxi_jpeg_job *job) {
     const pxi_jpeg_recipe *recipe = &encoder->recipe;
     *host.pool_used = 0;
-    if (!recipe->optimize) {
-        *host.standard = (pxi_jpeg_coding){0};
-        pxi_jpeg_standard_coding(host.standard);
-    }
+    if (!recipe->optimize)
+        *host.standard = *pxi_jpeg_standard_coding();
     for (int i = 0; i < recipe->scan_count; i++) {
         job->scans[i] = recipe->scans[i];
         job->scan_header_sizes[i] = pxi_jpeg_scan_header(recipe, i, host.scan_headers[i]);
