@@ -114,12 +114,17 @@ PXI_INLINE uint32_t body_size(pxi_jpeg_piece piece, uint32_t phase) {
 
 PXI_INLINE bool has_marker(pxi_jpeg_piece piece) { return piece.end >= PXI_JPEG_RST0; }
 
+/* A body's first word, with the `phase` bits of earlier pieces in place of its first. */
+PXI_INLINE uint32_t with_lead(uint32_t word, uint32_t phase, uint32_t lead) {
+    return (uint32_t)((uint64_t)lead << 32 >> phase) | (word & ~0U >> phase);
+}
+
 /* Gives the body's first word its lead, and pads its last and clears the rest of that. */
 PXI_INLINE uint32_t trim_word(pxi_jpeg_piece piece, pxi_jpeg_place place, uint32_t index,
                               uint32_t word) {
     int left = (int)(place.phase + piece.bits - 32 * index);
     if (!index)
-        word = (uint32_t)((uint64_t)place.lead << 32 >> place.phase) | (word & ~0U >> place.phase);
+        word = with_lead(word, place.phase, place.lead);
     if (left <= 0)
         return 0;
     if (left < 32)
