@@ -44,8 +44,16 @@ static pxk_status try_quality(pxi_jpeg_encoder *encoder, uint32_t image, int qua
     return pxi_jpeg_run_slice(encoder, &slice);
 }
 
-/* Keeps the image's DCT for all tries, if the workspace holds it beside them. */
+/* The GPU codes 8-bit pixels in one pass as quickly as it would their stored DCT. */
+static bool has_quick_tries(const pxi_jpeg_encoder *encoder, const pxk_image *image) {
+    return encoder->call->gpu && image->memory == PXK_MEMORY_DEVICE && image->type == PXK_TYPE_U8 &&
+           !encoder->recipe.optimize && !encoder->recipe.tuned;
+}
+
+/* Keeps the image's DCT for all tries, if that pays and the workspace holds it beside them. */
 static pxk_status analyze(pxi_jpeg_encoder *encoder, uint32_t image) {
+    if (has_quick_tries(encoder, &encoder->images[image]))
+        return PXK_OK;
     pxi_jpeg_frame frame = pxi_jpeg_make_frame(encoder->recipe.sampling, &encoder->images[image]);
     size_t blocks = (size_t)frame.mcus_across * frame.mcus_down * encoder->recipe.sampling.blocks;
     size_t raw_bytes = blocks * sizeof(int16_t[64]), bytes = raw_bytes + blocks * sizeof(uint32_t);
