@@ -23,7 +23,7 @@ static const void *const pxi_module __attribute__((section("pxi_modules"), used)
     (const void *)pxi_module_anchor;
 
 template <typename T> static __device__ __forceinline__ T *pxi_dynamic_shared() {
-    extern __shared__ uint4 pxi_shared_bytes[];
+    extern __shared__ __align__(128) uint4 pxi_shared_bytes[];
     return reinterpret_cast<T *>(pxi_shared_bytes);
 }
 

@@ -89,14 +89,18 @@ PXI_JPEG_CODER void finish_word(sink *to) {
     to->words[(size_t)(to->bits / 32) * to->stride] = (uint32_t)(to->recent << 32 >> to->bits % 32);
 }
 
+/* An entry of the table of codes, and the bits that follow it. */
+PXI_JPEG_CODER void put_code(sink *to, uint32_t code, uint32_t following) {
+    put_bits(to, (code >> 5) + following, code);
+}
+
 /* A symbol and the bits that follow it. */
 PXI_JPEG_CODER void put_symbol(sink *to, int symbol, uint32_t following) {
     if (to->counting) {
         pxi_jpeg_tally(&to->table[symbol]);
         return;
     }
-    uint32_t code = to->table[symbol];
-    put_bits(to, (code >> 5) + following, code);
+    put_code(to, to->table[symbol], following);
 }
 
 /* F.1.2.1: a negative value is sent as the low bits of value - 1. */

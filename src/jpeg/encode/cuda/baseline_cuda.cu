@@ -8,6 +8,7 @@
 #include "jpeg/encode/cuda/kernels.h"
 #include "jpeg/encode/cuda/tile.cuh"
 
+#include "jpeg/encode/cuda/coder.cuh"
 #include "jpeg/encode/cuda/samples.cuh"
 #include "jpeg/encode/cuda/transform.cuh"
 
@@ -20,7 +21,8 @@ constexpr int OWN_WORDS = 51, FIRST_LEVEL = OWN_WORDS - 32;
  * 4:2:0 would not fit a multiprocessor. */
 constexpr int THREAD_WORDS = OWN_WORDS + JOINED_WORDS + 1;
 
-struct block_tables {
+/* The threads' words follow these, aligned for level_at(). */
+struct alignas(128) block_tables {
     __align__(16) float reciprocals[2][64];
     __align__(16) pxi_jpeg_frame frame;
     tile_tables tile;
@@ -92,67 +94,6 @@ DEVICE void quantize_stored(const int16_t *from, const float *reciprocals, own_l
                                 quantize_high(raw[j], reciprocals[b % 8 * 8 + b / 8]), 0x5410));
         }
     }
-}
-
-/* The level under bit `bit` of the mask of 32 that begin at `levels`. */
-DEVICE int level_at(const uint32_t *levels, int bit) {
-    const char *level = (const char *)(levels + 15 * 32) + 2 - (bit * 66 & 0xF82);
-    int value; /* bit × 66 & 0xF82 is bit / 2 × 128 + bit % 2 × 2 */
-#ifdef __CUDA_ARCH__
-    asm volatile("ld.shared.s16 %0, [%1];"
-                 : "=r"(value)
-                 : "r"((uint32_t)__cvta_generic_to_shared(level))
-                 : "memory");
-#else
-    value = *reinterpret_cast<const int16_t *>(level);
-#endif
-    return value;
-}
-
-/* A walk over the levels of one mask, which fetches each a step ahead. It also stops at every
- * sixteenth zero, where a size of 0 and a run of 15 make ZRL with no branch. */
-struct level_walk {
-    const uint32_t *levels;
-    uint32_t mask;
-    int before, bit, level; /* the bit of the last level coded, and the next one's */
-
-    __device__ __forceinline__ void fetch() {
-        bit = max(top_bit(mask), before - 16), level = level_at(levels, bit);
-    }
-
-    /* Returns whether more follow. */
-    __device__ __forceinline__ bool code_next(sink *to) {
-        int value = level, top = top_bit(abs(value)), gap = opaque(before - bit);
-        mask = low_bits(mask, bit), before = bit;
-        fetch();
-        put_symbol(to, (top + 1) * 16 + gap - 1, value_bits(value, top + 1));
-        return mask;
-    }
-};
-
-/* Takes and returns the bit of the last level coded. Two steps a turn spare the moves between. */
-DEVICE int code_levels(sink *to, const uint32_t *levels, uint32_t mask, int before) {
-    if (!mask)
-        return before;
-    level_walk walk = {levels, mask, before, 0, 0};
-    walk.fetch();
-    while (walk.code_next(to) && walk.code_next(to))
-        ;
-    return walk.before;
-}
-
-template <bool Counting>
-DEVICE sink code_block(uint32_t *own, uint32_t *table, int difference, const uint32_t masks[2]) {
-    sink to = {Counting, 32, table, own, 0, 0};
-    put_dc(&to, difference);
-    int before = code_levels(&to, own + FIRST_LEVEL * 32, masks[0], 31) + 32;
-    if (masks[1] && before >= 32 + 16) {
-        put_symbol(&to, PXI_JPEG_ZRL, 0);
-        before -= 16;
-    }
-    if (code_levels(&to, own + (FIRST_LEVEL + 16) * 32, masks[1], before))
-        put_symbol(&to, PXI_JPEG_EOB, 0);
-    return to;
 }
 
 /* The difference of a block's DC from its predictor. A dummy block loses its masks. */
@@ -268,12 +209,12 @@ DEVICE void convert_tile(const pxi_jpeg_job &sent, const pxi_jpeg_job &job, pxi_
     uint32_t *table = tables->tile.symbols + (chroma ? PXI_JPEG_SYMBOLS : 0);
     if (to == PXI_JPEG_COUNTS) {
         if (live)
-            code_block<true>(own, table, difference, masks);
+            code_block({true, 32, table, own, 0, 0}, difference, levels.pairs, masks);
         return add_counts(job, at, &tables->tile);
     }
     sink bits = {false, 32, table, own, 0, 0};
     if (live)
-        bits = code_block<false>(own, table, difference, masks);
+        bits = code_block(bits, difference, levels.pairs, masks);
     join_bits(job, at, bits, mcu, live && !warp_index(),
               live && warp_index() == sampling.blocks - 1, &tables->tile, joined);
     at.segment = sent.segments + (at.segment - job.segments);

@@ -1,7 +1,7 @@
 /* From a tile's pixels to 8-bit samples in shared memory, for each block where its thread reads.
  *
- * A thread takes patches of 8×2 pixels down one column of the tile, and asks for them all before it
- * converts the first. */
+ * A thread takes patches of 8×2 pixels down one column of the tile. Prefetching the later ones
+ * costs more than it saves: that instruction takes its lanes one at a time. */
 #ifndef PXI_JPEG_ENCODE_CUDA_SAMPLES_CUH
 #define PXI_JPEG_ENCODE_CUDA_SAMPLES_CUH
 
@@ -94,11 +94,6 @@ template <typename Reader>
 DEVICE void read_column(const pxi_jpeg_source &in_memory, const column &at, int patch, int step) {
     const pxi_jpeg_source source = in_memory;
     PXI_JPEG_ROLLED
-    for (int later = patch + step; later < 4 * at.sampling.v; later += step) {
-        Reader::prefetch(source, at.x, at.pixel_row(later, 0));
-        Reader::prefetch(source, at.x, at.pixel_row(later, 1));
-    }
-    PXI_JPEG_ROLLED
     for (; patch < 4 * at.sampling.v; patch += step) {
         Reader top, bottom;
         top.load(source, at.x, at.pixel_row(patch, 0));
@@ -125,13 +120,14 @@ DEVICE void read_packed(const pxi_jpeg_source &source, const column &at, int pat
     }
 }
 
+template <bool FromZero>
 DEVICE void read_floats(const pxi_jpeg_source &source, const column &at, int patch, int step) {
     if (source.type == PXK_TYPE_F32)
-        read_column<float_reader<PXK_TYPE_F32>>(source, at, patch, step);
+        read_column<float_reader<PXK_TYPE_F32, FromZero>>(source, at, patch, step);
     else if (source.type == PXK_TYPE_F16)
-        read_column<float_reader<PXK_TYPE_F16>>(source, at, patch, step);
+        read_column<float_reader<PXK_TYPE_F16, FromZero>>(source, at, patch, step);
     else
-        read_column<float_reader<PXK_TYPE_BF16>>(source, at, patch, step);
+        read_column<float_reader<PXK_TYPE_BF16, FromZero>>(source, at, patch, step);
 }
 
 /* Lane i of each warp gets a block of MCU `first` + i, or of the nearest from `low` to `high`. */
@@ -147,9 +143,12 @@ DEVICE void load_mcus(const pxi_jpeg_source &source, const pxi_jpeg_frame &frame
                  frame.height, {shared.of(0, lane), shared.each}, block_x};
     /* Unaligned runs read up to four bytes beyond themselves, which must be the row's own. */
     bool fast = (source.packing != PXI_JPEG_OTHER) & (!source.ycbcr | (source.shift_x != 0));
-    if (fast & source.aligned & (at.x + 8 <= width))
-        return source.packing == PXI_JPEG_FLOAT_PLANES ? read_floats(source, at, patch, step)
-                                                       : read_packed<true>(source, at, patch, step);
+    if (fast & source.aligned & (at.x + 8 <= width)) {
+        if (source.packing != PXI_JPEG_FLOAT_PLANES)
+            return read_packed<true>(source, at, patch, step);
+        return source.low == 0 ? read_floats<true>(source, at, patch, step)
+                               : read_floats<false>(source, at, patch, step);
+    }
     if (fast && !source.aligned && at.x && at.x + 16 <= width)
         return read_packed<false>(source, at, patch, step);
     PXI_JPEG_ROLLED

@@ -43,10 +43,9 @@ DEVICE int32_t transform_row(const uint32_t bytes[2], int output) {
     }
     int32_t sum = 1 << (ROW_SHIFT - 1);
     PXI_UNROLL
-    for (int x = 0; x < 8; x += 4) {
-        sum = weigh<false>(row_factor(output, x), row_factor(output, x + 1), bytes[x / 4], sum);
-        sum = weigh<true>(row_factor(output, x + 2), row_factor(output, x + 3), bytes[x / 4], sum);
-    }
+    for (int x = 0; x < 8; x += 2)
+        sum = weigh(factor_pair(row_factor(output, x), row_factor(output, x + 1)), bytes[x / 4],
+                    x % 4 != 0, sum);
     return sum >> ROW_SHIFT;
 }
 
