@@ -1,7 +1,7 @@
 /* From a tile's pixels to 8-bit samples in shared memory, for each block where its thread reads.
  *
  * A thread takes patches of 8×2 pixels down one column of the tile. Prefetching the later ones
- * costs more than it saves: that instruction takes its lanes one at a time. */
+ * costs more than it saves. */
 #ifndef PXI_JPEG_ENCODE_CUDA_SAMPLES_CUH
 #define PXI_JPEG_ENCODE_CUDA_SAMPLES_CUH
 
