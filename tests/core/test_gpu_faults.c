@@ -1,5 +1,6 @@
-/* A GPU that fails must not fail `auto`, and calls leave the thread's CUDA context as it was. The
- * linker sends three of the runtime's functions through this file. */
+/* A GPU that fails must not fail `auto`, calls leave the thread's CUDA context as it was, and
+ * contexts do not disturb each other. The linker sends three of the runtime's functions through
+ * this file. */
 #include <dlfcn.h>
 #include <pthread.h>
 
@@ -7,6 +8,7 @@
 #include "support/harness.h"
 
 static cudaError_t count_error, allocation_error, launch_error;
+static void (*before_large_launch)(void); /* once, at a launch with over 48 KB of shared memory */
 
 // NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 __typeof__(cudaGetDeviceCount) __real_cudaGetDeviceCount, __wrap_cudaGetDeviceCount;
@@ -25,6 +27,11 @@ __typeof__(cudaLaunchKernelExC) __real_cudaLaunchKernelExC, __wrap_cudaLaunchKer
 
 cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel,
                                        void **arguments) {
+    void (*interlude)(void) = before_large_launch;
+    if (interlude && config->dynamicSmemBytes > 48 * 1024) {
+        before_large_launch = NULL;
+        interlude();
+    }
     return launch_error ? launch_error : __real_cudaLaunchKernelExC(config, kernel, arguments);
 }
 #endif
@@ -127,8 +134,36 @@ TEST(the_callers_own_cuda_context_stays_current) {
     dlclose(library);
 }
 
+/* Each warp of a thread block takes 54 KB of shared memory. */
+static void encode_astc(int64_t blocks_across, int64_t blocks_down) {
+    pxk_context *context = test_new_context(1, 0);
+    pxk_image shape = {
+        .layout = PXK_LAYOUT_RGB, .width = 12 * blocks_across, .height = 12 * blocks_down};
+    owned_image image = image_new(&shape, PXK_MEMORY_HOST, NULL);
+    image_fill(&image.view, CONTENT_SCENE, &(rng){1});
+    pxk_blocks blocks = {
+        .format = PXK_BLOCK_ASTC_12X12, .width = shape.width, .height = shape.height};
+    blocks.data = memory_new(pxk_blocks_size(&blocks), PXK_MEMORY_HOST);
+    assert_ok(context, pxk_blocks_encode(context, &image.view, NULL, &blocks));
+    memory_free(blocks.data, PXK_MEMORY_HOST), image_free(&image);
+    pxk_context_destroy(context);
+}
+
+static void encode_one_block(void) { encode_astc(1, 1); }
+
+/* A kernel's limit of shared memory is the whole process's. */
+TEST(another_contexts_smaller_launch_may_come_between) {
+    test_needs(!test_simulated(), "a real GPU");
+    pxk_cuda_info gpu = PXK_CUDA_INFO();
+    assert_int_equal(pxk_cuda_get_info(0, &gpu), PXK_OK);
+    before_large_launch = encode_one_block;
+    encode_astc(64, gpu.multiprocessors);
+    assert_null(before_large_launch);
+}
+
 TEST_MAIN(cmocka_unit_test(auto_waits_out_a_full_gpu),
           cmocka_unit_test(auto_gives_up_a_gpu_without_kernels),
           cmocka_unit_test(auto_needs_no_driver),
           cmocka_unit_test(a_thread_without_a_cuda_context_gets_none),
-          cmocka_unit_test(the_callers_own_cuda_context_stays_current))
+          cmocka_unit_test(the_callers_own_cuda_context_stays_current),
+          cmocka_unit_test(another_contexts_smaller_launch_may_come_between))

@@ -36,6 +36,22 @@ static inline bool pxi_can_start_early(const pxi_call *call, const void *kernel)
     return !call->capturing && *version >= 90;
 }
 
+/* A kernel has one limit for the whole process. So it is raised to all that the GPU has: a limit of
+ * `bytes` could take effect just before another thread's larger launch. */
+static inline pxk_status pxi_allow_shared(pxi_call *call, const void *kernel, unsigned bytes) {
+    pxk_context *context = call->context;
+    cudaFuncAttributes facts;
+    PXI_CUDA_TRY(context, cudaFuncGetAttributes(&facts, kernel));
+    if ((int)bytes <= facts.maxDynamicSharedSizeBytes)
+        return PXK_OK;
+    int most;
+    PXI_CUDA_TRY(context, cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                                 context->cuda->index));
+    PXI_CUDA_TRY(context, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                               most - (int)facts.sharedSizeBytes));
+    return PXK_OK;
+}
+
 template <typename T> struct pxi_exactly { using type = T; };
 
 template <typename... Parameters>
@@ -43,10 +59,7 @@ static pxk_status pxi_launch(pxi_call *call, void (*kernel)(Parameters...), pxi_
                              const typename pxi_exactly<Parameters>::type &...arguments) {
     const void *pointers[] = {&arguments...};
     if (grid.shared_bytes > 48 * 1024)
-        PXI_CUDA_TRY(call->context,
-                     cudaFuncSetAttribute((const void *)kernel,
-                                          cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                          (int)grid.shared_bytes));
+        PXI_TRY(pxi_allow_shared(call, (const void *)kernel, grid.shared_bytes));
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
     early.val.programmaticStreamSerializationAllowed = 1;
     cudaLaunchConfig_t config = {grid.blocks, grid.threads, grid.shared_bytes, call->stream,
