@@ -42,10 +42,14 @@ PXI_INLINE void keep_even_pixels(int channels, const uint8_t *means, uint8_t *re
         memcpy(kept + i, means + 2 * i, 4);
 }
 
+typedef struct chunk_buffers {
+    _Alignas(64) uint16_t padded_sums[MARGIN + CHUNK + MARGIN];
+    _Alignas(64) uint8_t means[CHUNK + MARGIN], kept[CHUNK / 2 + MARGIN];
+} chunk_buffers;
+
 PXI_INLINE void halve_row(int taps, int channels, const uint8_t *const *rows, int64_t length,
-                          ptrdiff_t next_rows, uint8_t *to) {
-    uint16_t padded[MARGIN + CHUNK + MARGIN] = {0}, *sums = padded + MARGIN;
-    uint8_t means[CHUNK + MARGIN] = {0}, kept[CHUNK / 2 + MARGIN];
+                          ptrdiff_t next_rows, chunk_buffers *own, uint8_t *to) {
+    uint16_t *sums = own->padded_sums + MARGIN;
     for (int64_t at = 0; at < length; at += CHUNK) {
         int count = (int)PXI_MIN(CHUNK, length - at);
         int64_t ahead = at + PREFETCH_DISTANCE;
@@ -59,23 +63,26 @@ PXI_INLINE void halve_row(int taps, int channels, const uint8_t *const *rows, in
             sum_down(taps, rows, at ? at - channels : 0, channels, sums - channels);
             sum_down(taps, rows, PXI_MIN(at + count, length - channels), channels, sums + count);
         }
-        sum_across(taps, channels, sums, means);
-        keep_even_pixels(channels, means, kept);
-        memcpy(to + at / 2, kept, (size_t)count / 2);
+        sum_across(taps, channels, sums, own->means);
+        bool has_room = at + CHUNK + 2 * MARGIN <= length;
+        keep_even_pixels(channels, own->means, has_room ? to + at / 2 : own->kept);
+        if (!has_room)
+            memcpy(to + at / 2, own->kept, (size_t)count / 2);
     }
 }
 
 PXI_INLINE void halve_rows(int channels, const resize_job *job, int32_t top, int count) {
     const pxi_plane from = job->pair.from, to = job->pair.to;
+    chunk_buffers own = {0};
     for (int64_t y = top; y < top + count; y++) {
         const uint8_t *rows[4];
         for (int k = 0; k < 4; k++)
             rows[k] = from.data + PXI_MIN(PXI_MAX(2 * y - 1 + k, 0), from.height - 1) * from.pitch;
         uint8_t *row = to.data + y * to.pitch;
         if (job->axes[DOWN].axis.filter == PXK_FILTER_BOX)
-            halve_row(2, channels, rows, from.width * channels, 2 * from.pitch, row);
+            halve_row(2, channels, rows, from.width * channels, 2 * from.pitch, &own, row);
         else
-            halve_row(4, channels, rows, from.width * channels, 2 * from.pitch, row);
+            halve_row(4, channels, rows, from.width * channels, 2 * from.pitch, &own, row);
     }
 }
 

@@ -153,23 +153,26 @@ PXI_INLINE void sum_pixels(int channels, int32_t count, bool inner, const resize
                            const vi *columns, int32_t left, int width, vf *sums) {
     const resize_axis along = job->axes[ACROSS];
     pxk_border border = job->pair.border;
-    int32_t phase = left % along.axis.period, start = left / along.axis.period * along.advance;
-    for (int x = 0; x < width; x++, sums += channels) {
-        const float *weights = along.weights + (size_t)phase * (size_t)count;
-        int32_t first = start + along.firsts[phase];
+    size_t period = (size_t)along.axis.period, phase = (size_t)left % period;
+    ptrdiff_t start = (ptrdiff_t)(left / along.axis.period) * along.advance;
+    for (const vf *end = sums + width * channels; sums < end; sums += channels) {
+        const float *weights = along.weights + phase * (size_t)count;
+        ptrdiff_t first = start + along.firsts[phase];
+        const vi *next = inner ? columns + first * channels : NULL;
         vf totals[4] = {0};
         for (int32_t k = 0; k < count; k++) {
-            int64_t column =
-                inner ? (int64_t)first + k : pxi_border_index(border, first + k, along.axis.source);
+            const vi *pixel =
+                inner ? next + k * channels
+                      : columns +
+                            pxi_border_index(border, (int)first + k, along.axis.source) * channels;
             PXI_UNROLL
             for (int c = 0; c < channels; c++)
-                totals[c] = vf_fma(vf_splat(weights[k]),
-                                   vf_from_bits(columns[column * channels + c]), totals[c]);
+                totals[c] = vf_fma(vf_splat(weights[k]), vf_from_bits(pixel[c]), totals[c]);
         }
         PXI_UNROLL
         for (int c = 0; c < channels; c++)
             sums[c] = totals[c];
-        if (++phase == along.axis.period)
+        if (++phase == period)
             phase = 0, start += along.advance;
     }
 }
