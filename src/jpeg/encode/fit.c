@@ -47,7 +47,7 @@ static pxk_status try_quality(pxi_jpeg_encoder *encoder, uint32_t image, int qua
 /* The GPU codes 8-bit pixels in one pass as quickly as it would their stored DCT. */
 static bool has_quick_tries(const pxi_jpeg_encoder *encoder, const pxk_image *image) {
     return encoder->call->gpu && image->memory == PXK_MEMORY_DEVICE && image->type == PXK_TYPE_U8 &&
-           !encoder->recipe.optimize && !encoder->recipe.tuned;
+           !encoder->recipe.optimize;
 }
 
 /* Keeps the image's DCT for all tries, if that pays and the workspace holds it beside them. */
